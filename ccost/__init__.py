@@ -1,0 +1,1 @@
+"""Reconcile LLM usage logs with providers' bills."""

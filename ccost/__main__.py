@@ -1,0 +1,3 @@
+from ccost.cli.app import main
+
+main()

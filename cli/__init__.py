@@ -1,0 +1,1 @@
+"""Commands: they parse arguments, call the library and render."""

@@ -1,0 +1,47 @@
+"""How one value is written for people. Rounding happens here and nowhere else."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from typing import Any
+
+UNKNOWN = "-"
+# Control characters and direction overrides: with these, a name could drive the terminal.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def text(value: Any) -> str:
+    if value is None:
+        return UNKNOWN
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def count(value: int | None) -> str:
+    return UNKNOWN if value is None else f"{value:,}"
+
+
+def usd(value: Decimal | None, places: int = 2) -> str:
+    """Dollars. An amount too small for `places` gets more of them, so that it is never $0.00."""
+    if value is None:
+        return UNKNOWN
+    if value and value.adjusted() < -places:
+        places = -value.adjusted()
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{'-' if value < 0 else ''}${abs(value):,.{places}f}"
+
+
+def unit_usd(value: Decimal | None) -> str:
+    """Dollars per call or per case."""
+    return usd(value, 4)
+
+
+def signed_usd(value: Decimal | None) -> str:
+    return ("+" if value and value > 0 else "") + usd(value)
+
+
+def percent(share: Decimal | float | None, places: int = 1) -> str:
+    with localcontext(rounding=ROUND_HALF_UP):
+        return UNKNOWN if share is None else f"{share:.{places}%}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

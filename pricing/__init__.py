@@ -1,0 +1,1 @@
+"""Price data that ccost keeps beside the catalogue."""

@@ -1,0 +1,1 @@
+"""A generated month of a support bot, with its bills."""

@@ -1,0 +1,49 @@
+-- What the logs said, in tokens. Dollars are worked out when they are asked for.
+
+-- One row per call. Names are as logged, so that a new alias or price needs no second ingest.
+create table calls (
+    source_id integer not null,
+    record bigint not null,  -- position in the source; with source_id, the row's key
+    id varchar not null,
+    id_kind utinyint not null,  -- 0 logged; 1 the line's digest; 2 a digest that two servers may share
+    ts timestamp not null,
+    provider varchar,
+    model varchar not null,
+    service_tier varchar,
+    region varchar,
+    account varchar,
+    conversation_id varchar,
+    turn integer,
+    journey varchar,
+    step varchar,
+    job varchar,
+    tenant varchar,
+    channel varchar,
+    operation_id varchar,
+    attempt integer,
+    status varchar,
+    outcome varchar,
+    input_tokens bigint,  -- the five counts are disjoint, and all null when usage is unknown
+    cache_read_tokens bigint,
+    cache_write_tokens bigint,
+    cache_write_1h_tokens bigint,
+    output_tokens bigint,
+    largest_pass_tokens bigint,  -- the prompt size, when the counts sum several passes
+    extras json,  -- {unit: count} of token subsets and per-use fees
+    other_models json,  -- [{model, the five counts}] of passes that another model served
+    tags json,
+    context json  -- {layer: tokens}
+);
+
+-- One row per sighting of a call that was seen more than once, so that a file can be taken out.
+create table copies as from calls limit 0;
+
+-- One row per outcome line.
+create table outcomes (
+    source_id integer not null,
+    record bigint not null,
+    conversation_id varchar not null,
+    journey varchar,
+    outcome varchar not null,
+    ts timestamp
+);
