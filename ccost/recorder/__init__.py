@@ -1,0 +1,1 @@
+"""Write an app's model calls to a usage log. It runs inside the app, so it imports little."""
