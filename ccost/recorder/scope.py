@@ -1,10 +1,10 @@
 """Cost scopes: labels that follow the code's execution, so that no function has to pass them."""
 
 import functools
-import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping
 from contextvars import ContextVar, copy_context
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast
 
 from ccost.errors import CcostError, unknown
@@ -94,7 +94,7 @@ class Scope:
         case = {name: labels[name] for name in ("conversation_id", "journey") if name in labels}
         log.write({"ts": datetime.now(UTC), **case, "outcome": outcome})
 
-    def summary(self, config: "Config | str | os.PathLike[str] | None" = None) -> "Summary":
+    def summary(self, config: "Config | str | Path | None" = None) -> "Summary":
         """Price the calls that have ended in this scope and those inside it, as reports do."""
         from ccost.recorder.summary import summarise
 
