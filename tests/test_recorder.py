@@ -56,6 +56,11 @@ def test_scopes_nest_and_a_call_outside_them_is_still_written():
     assert len(set(facts("id"))) == 4
 
 
+def test_a_call_may_be_recorded_after_the_fact():
+    record(ts=datetime.fromisoformat("2026-11-03T23:00:00-03:00"), service_tier="batch")
+    assert facts("ts", "service_tier") == [("2026-11-04T02:00:00Z", "batch")]
+
+
 def test_a_misspelt_label_is_named():
     with pytest.raises(TypeError, match="Did you mean 'conversation_id'"):
         cost_scope(conversation="c1")
@@ -63,13 +68,14 @@ def test_a_misspelt_label_is_named():
 
 def test_scopes_follow_tasks_and_threads():
     @cost_scope(step="task")
-    async def in_task(name):
+    async def in_task(name, step=None):
         await asyncio.sleep(0)
-        record(id=name)
+        record(id=name, step=step)
 
     async def conversation(name, pool):
         async with cost_scope(conversation_id=name):
             await asyncio.create_task(in_task(name))
+            await cost_scope(tenant="t")(lambda: in_task(name, "wrapped"))()
             await asyncio.to_thread(cost_scope(step="thread")(record), id=name)
             list(pool.map(ccost.keep_scope(lambda step: record(id=name, step=step)), "ab"))
 
@@ -80,8 +86,11 @@ def test_scopes_follow_tasks_and_threads():
         asyncio.run(serve(pool))
         assert pool.submit(ccost.current_scope).result() is None
     assert sorted(facts("id", "conversation_id", "step")) == sorted(
-        (f"c{n}", f"c{n}", step) for n in range(20) for step in ("task", "thread", "a", "b")
+        (f"c{n}", f"c{n}", step)
+        for n in range(20)
+        for step in ("task", "wrapped", "thread", "a", "b")
     )
+    assert {step for step, tenant in facts("step", "tenant") if tenant} == {"wrapped"}
 
 
 def test_a_decorated_generator_keeps_its_scope_from_its_consumer():

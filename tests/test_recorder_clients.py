@@ -6,6 +6,8 @@ import gc
 import json
 import pickle
 import struct
+import subprocess
+import sys
 import zlib
 from contextlib import suppress
 
@@ -97,6 +99,14 @@ def prepare(server, api, fault="", prefix=""):
     return resource(ccost.instrument(server.client(prefix + name))), arguments(ask(fault=fault))
 
 
+def run(client, work):
+    async def then_close():
+        async with client:
+            await work
+
+    asyncio.run(then_close())
+
+
 def mocked(kind, reply, **options):
     """A client whose every request is answered in memory, whatever its address."""
     transport = httpx2.MockTransport(reply)
@@ -144,7 +154,7 @@ def test_async_clients_too(server, api):
         async with resource.with_streaming_response.create(**arguments) as response:
             await response.parse()
 
-    asyncio.run(calls())
+    run(resource._client, calls())
     assert facts("id", "status") == [(f"reply_{number}", "ok") for number in range(4)]
     assert logged()[0]["usage"] == APIS[api][3]
 
@@ -241,8 +251,20 @@ def test_a_cancelled_call_is_recorded(server, api, stream):
         task.cancel()
         await asyncio.wait([task])
 
-    asyncio.run(cancel())
+    run(resource._client, cancel())
     assert facts("status", "usage") == [(None, None)]
+
+
+def test_a_stream_still_open_at_exit_is_written_once_even_after_a_fork(server):
+    program = f"""if True:
+        import os, sys, ccost, openai
+        client = ccost.instrument(openai.OpenAI(api_key="dummy", base_url={server.url!r}))
+        stream = client.responses.create(model="m", input="SECRET - stall", stream=True)
+        if os.fork():
+            os.wait()
+    """
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stderr == b""
+    assert facts("model", "usage") == [("m", None)]
 
 
 def test_a_stream_belongs_to_the_scope_that_started_it(server):
@@ -292,7 +314,7 @@ def test_context_layers_skip_embeddings_and_reach_every_attempt_of_one_call(serv
         await asyncio.wait_for(client.responses.create(model=GPT, input=ask(fault="429")), 30)
         await client.responses.create(model=GPT, input=ask())
 
-    asyncio.run(turn())
+    run(client, turn())
     assert facts("context") == [(None,), ({"system": 7},), ({"system": 7},), (None,)]
     assert logged()[0]["usage"] == {"prompt_tokens": 100, "total_tokens": 100}
 

@@ -89,6 +89,7 @@ def record_usage(
     usage: object,
     provider: str | None = None,
     id: str | None = None,
+    ts: datetime | None = None,
     status: Literal["ok", "error"] | None = None,
     operation_id: str | None = None,
     attempt: int | None = None,
@@ -101,7 +102,7 @@ def record_usage(
 
     `usage` is the provider's own block, as an object or a dict, or None if it is unknown.
     """
-    event = {
+    event: Event = {
         "provider": provider,
         "model": model,
         "status": status,
@@ -112,4 +113,6 @@ def record_usage(
     }
     if id:
         event["id"] = id
+    if ts:
+        event["ts"] = ts.astimezone(UTC)
     Call(event, checked(labels), bool(_is_embedding_model(str(model)))).write(usage, tool_usage)

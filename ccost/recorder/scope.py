@@ -91,7 +91,7 @@ class Scope:
         if "conversation_id" not in labels:
             log.count_failure("set_outcome() needs a cost_scope with a conversation_id.")
             return
-        case = {name: labels[name] for name in ("conversation_id", "journey") if name in labels}
+        case: Event = {key: labels[key] for key in ("conversation_id", "journey") if key in labels}
         log.write({"ts": datetime.now(UTC), **case, "outcome": outcome})
 
     def summary(self, config: "Config | str | Path | None" = None) -> "Summary":
@@ -163,11 +163,16 @@ class cost_scope:
 
         def plain(*args: Any, **kwargs: Any) -> Any:
             with self:
-                return function(*args, **kwargs)
+                result = function(*args, **kwargs)
+            # An async function inside a plain wrapper, as the SDKs' methods are, has yet to run.
+            return finish(result) if inspect.iscoroutine(result) else result
+
+        async def finish(work: Awaitable[T]) -> T:
+            with self:
+                return await work
 
         async def coroutine(*args: Any, **kwargs: Any) -> Any:
-            with self:
-                return await function(*args, **kwargs)
+            return await finish(function(*args, **kwargs))
 
         def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
             inner, steps = function(*args, **kwargs), _Steps(Scope(self))
