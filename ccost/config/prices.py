@@ -132,7 +132,8 @@ class Price(Agreement, frozen=True, kw_only=True):
 
     def terms(self) -> tuple[str, str]:
         """The tier and the region that the rates are stated for."""
-        return names.tier_name(self.service_tier), names.region_name(self.region, self.model)
+        region = names.region_name(self.region, names.provider_name(self.provider), self.model)
+        return names.tier_name(self.service_tier), region
 
     def scope(self) -> tuple[str | None, ...]:
         return *super().scope(), *self.terms()

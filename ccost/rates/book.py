@@ -50,35 +50,30 @@ class PriceBook:
 
     def terms(self, meter: Meter) -> tuple[str, str]:
         """The service tier and the region, as rates are keyed."""
-        model, listing = self._find(meter.provider, meter.model)
-        region = names.region_name(meter.region, self._unaliased(meter.model))
-        if listing and not meter.region and region == names.GLOBAL:
-            routes = {step.route for step in listing.steps} - {None}
-            if routes == {names.REGIONAL} and not names.host(self._unaliased(meter.model)):
-                region = names.REGIONAL  # Bedrock offers this model on no other route
+        provider = self.identify(meter.provider, meter.model).provider
+        region = names.region_name(meter.region, provider, self._unaliased(meter.model))
         return names.tier_name(meter.service_tier), region
 
     def rates(self, meter: Meter, start: datetime, end: datetime) -> list[Rate]:
         """Rates that tile `start <= ts < end` and all prompt sizes, in that order."""
         model, listing = self._find(meter.provider, meter.model)
         tier, region = self.terms(meter)
-        written = f"{meter.provider} {meter.model} {meter.service_tier}".lower()
-        on_vertex = any(sign in written for sign in ("vertex", "publishers/", "on_demand"))
         listed = ListPrices(
             model,
             listing.steps if listing else [],
             load_catalogue().contents.rules,
             self.timezone(model.provider),
-            on_vertex,
+            model.provider == "google" and _is_vertex(meter),
         )
         discounts = self._agreed(self._config.discounts, meter)
+        home = names.home_region(model.provider)
         prices = [
             entry
             for entry in self._agreed(self._config.prices, meter)
             if entry[2].terms()[0] in (names.STANDARD, tier)
-            and _serves(entry[2].terms()[1], region)
+            and (entry[2].terms()[1] == home or _is_within(region, entry[2].terms()[1]))
         ]
-        prices.sort(key=lambda e: (e[2].terms()[0] == tier, e[2].terms()[1] != names.GLOBAL))
+        prices.sort(key=lambda e: (e[2].terms()[0] == tier, e[2].terms()[1] != home))
         cuts = {*listed.changes(start, end), *(t for e in (*prices, *discounts) for t in e[:2])}
 
         rates: list[Rate] = []
@@ -126,7 +121,9 @@ class PriceBook:
         makers = {
             maker
             for maker, known in names.known_providers().items()
-            if matches(name, known.makes) and load_catalogue().find(maker, model)
+            if matches(name, known.makes)
+            and (listing := load_catalogue().find(maker, model))
+            and listing.steps
         } or {
             names.provider_name(price.provider)
             for price in self._config.prices
@@ -144,7 +141,7 @@ class PriceBook:
             named_snapshot = self._snapshot(entry.model)
             if (
                 named.provider == model.provider
-                and named.name in ("", model.name, names.undated(model.name))
+                and named.name in ("", model.name)
                 and entry.account in (None, meter.account)
                 and (named_snapshot == snapshot or not named_snapshot or not snapshot)
             ):
@@ -159,8 +156,17 @@ class PriceBook:
         return name.removeprefix(names.undated(name)).replace("-", "")
 
 
-def _serves(agreed: str, region: str) -> bool:
-    return agreed in (names.GLOBAL, region) or (agreed == names.REGIONAL and region != names.GLOBAL)
+def _is_vertex(meter: Meter) -> bool:
+    """The Gemini API has no regions, publishers or on-demand traffic."""
+    written = f"{meter.provider} {meter.model} {meter.service_tier}".lower()
+    return bool(meter.region) or any(s in written for s in ("vertex", "publishers/", "on_demand"))
+
+
+def _is_within(region: str, agreed: str) -> bool:
+    """`us` covers us-east-1, and a Bedrock bill that names no region."""
+    if region == names.REGIONAL:
+        return agreed != names.GLOBAL
+    return region == agreed or (region.startswith(f"{agreed}-") and "gov" not in region)
 
 
 def _in_force(entries: Dated[A], at: datetime) -> A | None:

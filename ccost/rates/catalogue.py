@@ -26,7 +26,7 @@ class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     workdays_only: bool = False
     prompt_above: int = -1
     tier: str = names.STANDARD
-    route: str | None = None  # Bedrock's global or regional
+    route: str | None = None  # global, regional or vertex; None for every route
 
 
 class Listing(msgspec.Struct):
@@ -59,16 +59,11 @@ class UnitRule(Rule):
     factor: Decimal = Decimal(1)
 
 
-class Reroute(Rule):
-    start: date = msgspec.field(name="from")
-
-
 class Rules(msgspec.Struct, forbid_unknown_fields=True):
     tiers: list[TierRule]
     tier_history: Rule
     regions: list[RegionRule]
     units: list[UnitRule]
-    reroutes: list[Reroute]
     holidays: frozenset[date]
 
 
@@ -145,7 +140,8 @@ def catalogue_digest() -> str:
 
 @cache
 def load_catalogue() -> Catalogue:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ccost")  # noqa: PTH111 (Path's raises with no home)
+    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    folder = home / "ccost"
     file = folder / f"prices-{catalogue_digest()}"
     with suppress(OSError):
         stored = file.read_bytes()
@@ -157,7 +153,7 @@ def load_catalogue() -> Catalogue:
     encoded = msgspec.msgpack.encode(flatten())
     draft = file.with_suffix(f".{os.urandom(4).hex()}")
     with suppress(OSError):  # with no cache, each run is only slower
-        if folder.is_absolute():
+        if folder.is_absolute():  # else the user has no home
             folder.mkdir(parents=True, exist_ok=True)
             try:
                 draft.write_bytes(xxhash.xxh3_64_digest(encoded) + encoded)

@@ -33,6 +33,8 @@ _SAME_MODEL = re.compile(r"([-:](latest|beta|preview|high|thinking|v\d|\d{3,4}|0
 class Correction(Rule):
     steps: tuple[Step, ...] = ()
     replaces: bool = False
+    adds: bool = False
+    name: str | None = None
     free: bool = False
     spellings: tuple[str, ...] = ()
 
@@ -66,10 +68,16 @@ def _shelve(
     # OpenRouter's ids with a vendor come first: its bare ones are older copies of them.
     for model in sorted(provider.models, key=lambda model: "/" not in model.id):
         key = model.id.lower().rstrip("-")
-        route = names.region_name(None, key) if re.match(r"(global|regional)\.", key) else None
-        key = names.undated(key) if route else key
+        route = None
+        if provider.id == "aws":
+            route = names.region_name(None, "aws", key)
+            key = names.undated(key) if key.startswith(route) else key
         steps.setdefault(key, []).extend(replace(s, route=route) for s in _steps(model))
-        spellings.setdefault(key, [key]).extend(_literals(model.match))
+        spellings.setdefault(key, [key]).extend(
+            text for text in _literals(model.match) if not text.startswith("ft:")
+        )
+    for key in (name for fix in corrections if fix.adds for name in fix.models):
+        steps[key], spellings[key] = [], [key]
 
     ids = {key: names.cleaned(key) for key in steps}
     owners = Counter(
@@ -86,6 +94,7 @@ def _shelve(
             if fix.covers(provider.id, name):
                 steps[key] = _mended(steps[key], fix)
                 spellings[key] += fix.spellings
+                name = fix.name or name
         for text in [*spellings[key], name]:
             # gpt-5-codex shares gpt-5's prices, but is a model of its own.
             rest = index_key(names.undated(text)).removeprefix(index_key(name))

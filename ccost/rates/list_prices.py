@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from ccost.config.prices import span
 from ccost.rates.catalogue import Rules, Step, matches, moment
-from ccost.rates.names import GLOBAL, REGIONAL, STANDARD
+from ccost.rates.names import GLOBAL, REGIONAL, STANDARD, VERTEX, home_region
 from ccost.rates.terms import FEES, Model
 
 # Per million tokens or thousand uses. Fractions keep ratios exact until the one rounding.
@@ -32,13 +32,9 @@ class ListPrices:
         self.model = model
         self._rules = rules
         self._steps = [(*span(moment(s.start), moment(s.until), zone), s) for s in steps]
-        self._routes = {step.route for step in steps} - {None}
+        self._on_vertex = on_vertex
         self.thresholds = sorted({-1, *(step.prompt_above for step in steps)})
         self._unit_rules = [rule for rule in rules.units if rule.covers(*model)]
-        # The Gemini API serves some retired names with newer models, at their rates. Vertex
-        # does not, so there the model's prices stop changing.
-        reroutes = [r for r in rules.reroutes if on_vertex and r.covers(*model)]
-        self._frozen = min((span(r.start, None, zone)[0] for r in reroutes), default=datetime.max)
 
     def changes(self, start: datetime, end: datetime) -> Iterator[datetime]:
         for first, last, step in self._steps:
@@ -50,7 +46,6 @@ class ListPrices:
                     yield from (datetime.combine(day, t) for hours in step.hours for t in hours)
 
     def in_force(self, at: datetime) -> tuple[int, ...]:
-        at = min(at, self._frozen - timedelta(seconds=1))
         is_day_off = at.weekday() > 4 or at.date() in self._rules.holidays
         return tuple(
             number
@@ -62,10 +57,10 @@ class ListPrices:
 
     def quote(self, at: datetime, above: int, tier: str, region: str) -> Quote:
         """The rates of prompts just over `above` tokens."""
-        route = GLOBAL if region == GLOBAL else REGIONAL
+        route = VERTEX if self._on_vertex else GLOBAL if region == GLOBAL else REGIONAL
         quote = self._listed(at, above, STANDARD, route)
         if not quote.usd:
-            on_route = f" on the {route} route" if self._routes else ""
+            on_route = f" on the {route} route" if any(s.route for *_, s in self._steps) else ""
             return Quote({}, (f"the catalogue has no token rates for this model{on_route}",))
         if tier != STANDARD:
             quote = self._in_tier(quote, at, above, tier, route)
@@ -81,7 +76,7 @@ class ListPrices:
         return Quote(usd, quote.sources)
 
     def in_region(self, quote: Quote, region: str) -> Quote:
-        if region == GLOBAL:
+        if region in (GLOBAL, home_region(self.model.provider)):
             return quote
         for rule in self._rules.regions:
             if rule.covers(*self.model) and matches(region, rule.regions):

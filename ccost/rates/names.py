@@ -14,6 +14,7 @@ UNKNOWN = "unknown"
 STANDARD = "standard"
 GLOBAL = "global"
 REGIONAL = "regional"  # on Bedrock: any route but the global one
+VERTEX = "vertex"  # Google's second route, besides the Gemini API
 
 _BEDROCK = re.compile(
     r"(?:(global|regional|us|us-gov|eu|apac|au|ca|in|jp)\.)?"
@@ -105,11 +106,16 @@ def tier_name(text: str | None) -> str:
     return {"batches": "batch", "provisioned_throughput": "provisioned"}.get(name, name)
 
 
-def region_name(text: str | None, model: str | None = None) -> str:
+def home_region(provider: str) -> str:
+    """Where a call runs when nothing says: Bedrock routes globally only if the id asks it to."""
+    return REGIONAL if provider == "aws" else GLOBAL
+
+
+def region_name(text: str | None, provider: str, model: str) -> str:
     """A Bedrock id says how the call was routed, which outranks where it was sent."""
     name = (text or "").strip().lower()
-    name = "" if name in ("not_available", "default") else name
-    if bedrock := _BEDROCK.fullmatch(_last_part(model or "")):
-        arn = re.match(r"arn:[\w-]+:bedrock:([\w-]+):", model or "")
-        return bedrock[1] or name or (arn[1] if arn else REGIONAL)
-    return name or GLOBAL
+    if provider == "aws":
+        route = _BEDROCK.fullmatch(_last_part(model))
+        arn = re.match(r"arn:[\w-]+:bedrock:([\w-]+):", model)
+        name = (route and route[1]) or name or (arn[1] if arn else "")
+    return home_region(provider) if name in ("", "not_available", "default") else name
