@@ -21,7 +21,9 @@ def _option(flag: str, metavar: str, help: str) -> Any:
 
 
 def prices(
-    model: Annotated[str | None, typer.Argument(help="A model, as a log or bill names it.")] = None,
+    model: Annotated[
+        str | None, typer.Argument(metavar="MODEL", help="As a log or bill names it.")
+    ] = None,
     provider: Annotated[str | None, _option("--provider", "NAME", "Who bills it.")] = None,
     date: Annotated[str, _option("--date", "DAY", "The billing day.")] = "today",
     tier: Annotated[str | None, _option("--tier", "NAME", "batch, flex, priority, fast.")] = None,

@@ -26,8 +26,8 @@ def span(first: date | None, last: date | None, zone: ZoneInfo) -> tuple[datetim
     """Half-open, in naive UTC. A day counts whole in `zone`; a date-time is that instant."""
 
     def instant(when: date, days_later: int) -> datetime:
-        if when.year > 9000:  # 9999-12-31, written for "no end"
-            return datetime.max
+        if not 1 < when.year < 9999:  # written for "always" or "no end"
+            return datetime.min if when.year == 1 else datetime.max
         if not isinstance(when, datetime):
             when = datetime.combine(when + timedelta(days_later), time(), zone)
         return when.astimezone(UTC).replace(tzinfo=None)
@@ -60,8 +60,8 @@ class Agreement(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for key, when in (("from", self.start), ("until", self.until)):
-            is_placed = isinstance(when, date) and getattr(when, "tzinfo", UTC) and when.year > 1
-            if when is not None and not is_placed:
+            is_naive = isinstance(when, datetime) and not when.tzinfo
+            if when is not None and (is_naive or not isinstance(when, date)):
                 raise ValueError(
                     f"`{key}` must be a day or a date-time with an offset, without quotes: "
                     "2026-11-15 or 2026-11-15T09:00:00Z."
