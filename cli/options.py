@@ -14,6 +14,18 @@ class Format(StrEnum):
     markdown = "markdown"
 
 
+class FileFormat(StrEnum):
+    """For results that can also be written as a document."""
+
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    html = "html"
+    xlsx = "xlsx"
+    parquet = "parquet"
+
+
 PERIODS = "2026-11, 2026-11-03, 2026-11-01..2026-11-15, yesterday, this-month, last-month or 7d"
 EXIT_CODES = {"ok": 0, "drift": 1, "incomplete": 3}
 
@@ -28,6 +40,15 @@ ConfigOption = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+FileFormatOption = Annotated[
+    FileFormat | None,
+    typer.Option(
+        "--format", help="How to write the result. Default: as --output ends, else table."
+    ),
+]
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file, not stdout.")
+]
 PeriodOption = Annotated[
     str | None, typer.Option("--period", metavar="PERIOD", help=f"Billing days: {PERIODS}.")
 ]

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ccost.cli import cells
+from ccost import words
 from ccost.cli.options import Format
 
 Row = Mapping[str, Any]
@@ -25,7 +25,7 @@ _NARROWEST_TEXT = 12
 class Column(NamedTuple):
     key: str
     title: str
-    write: Callable[[Any], str | Text] = cells.text  # any other writer makes a figure: never cut
+    write: Callable[[Any], str | Text] = words.text  # any other writer makes a figure: never cut
     left: bool = False  # align a figure, such as a bar or a date, to the left
 
 
@@ -93,7 +93,7 @@ def plain(value: Any) -> Any:
 
 
 def _lines(text: str) -> str:
-    return "\n".join(cells.text(line) for line in text.split("\n"))
+    return "\n".join(words.text(line) for line in text.split("\n"))
 
 
 def _cells(grid: Grid) -> list[list[str | Text]]:
@@ -108,7 +108,7 @@ def _table(grid: Grid, width: int) -> Table:
         max(cell_len(str(cell)) for cell in [*column.title.split(), "", *(row[n] for row in body)])
         for n, column in enumerate(grid.columns)
     ]
-    names = [n for n, column in enumerate(grid.columns) if column.write is cells.text]
+    names = [n for n, column in enumerate(grid.columns) if column.write is words.text]
     gaps = 2 * (len(widths) - 1)
     while names and sum(widths) + gaps > width:
         widest = max(names, key=widths.__getitem__)
@@ -129,7 +129,7 @@ def _table(grid: Grid, width: int) -> Table:
     footer = body.pop() if grid.total else [""] * len(widths)
     for n, column in enumerate(grid.columns):
         table.add_column(
-            Text(cells.text(column.title)),
+            Text(words.text(column.title)),
             Text.assemble(footer[n]),
             justify="left" if column.left or n in names else "right",
             overflow="fold",
@@ -147,8 +147,8 @@ def _markdown(block: Block) -> str:
     if isinstance(block, Line):
         text = _lines(block.text)
         return "    " + text.replace("\n", "\n    ") if block.verbatim else escape(text)
-    head = [escape(cells.text(column.title)) for column in block.columns]
-    rule = [":--" if c.left or c.write is cells.text else "--:" for c in block.columns]
+    head = [escape(words.text(column.title)) for column in block.columns]
+    rule = [":--" if c.left or c.write is words.text else "--:" for c in block.columns]
     body = [[escape(cell) for cell in row] for row in _cells(block)]
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
 
@@ -159,7 +159,7 @@ def _write_csv(rows: Sequence[Row]) -> None:
             return msgspec.json.encode(plain(value)).decode()
         if isinstance(value, str):
             # A spreadsheet would run text that starts like a formula.
-            return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + cells.text(value)
+            return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + words.text(value)
         return plain(value)
 
     names = list(dict.fromkeys(name for row in rows for name in row))

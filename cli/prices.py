@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ccost.cli import cells
+from ccost import words
 from ccost.cli.options import ConfigOption, DbOption, Format, FormatOption
 from ccost.cli.output import Block, Column, Grid, Line, show
 from ccost.periods import parse_day
@@ -73,7 +73,7 @@ def _row(rate: "RateInForce") -> dict[str, Any]:
 
 def _rate(value: Decimal | None) -> str:
     """Every digit that a rate has, up to six."""
-    return cells.usd(value, max(2, len(f"{value or 0:.6f}".rstrip("0").partition(".")[2])))
+    return words.usd(value, max(2, len(f"{value or 0:.6f}".rstrip("0").partition(".")[2])))
 
 
 def _name(rate: "RateInForce") -> str:
@@ -143,9 +143,9 @@ def _ledger_page(used: list["ModelInUse"], day: Day) -> Iterator[Block]:
             Column("model", "Model"),
             Column("input", "Input", _rate),
             Column("output", "Output", _rate),
-            Column("source", "Source", cells.count),
-            Column("calls", "Calls", cells.count),
-            Column("unpriced_calls", "Unpriced calls", cells.count),
+            Column("source", "Source", words.count),
+            Column("calls", "Calls", words.count),
+            Column("unpriced_calls", "Unpriced calls", words.count),
         ],
         [
             _row(use.rate)
@@ -154,7 +154,7 @@ def _ledger_page(used: list["ModelInUse"], day: Day) -> Iterator[Block]:
             for use in used
         ],
     )
-    yield Line("\n".join(f"{n}: {cells.text(source)}" for n, source in enumerate(sources, 1)))
+    yield Line("\n".join(f"{n}: {words.text(source)}" for n, source in enumerate(sources, 1)))
     entries = list(dict.fromkeys(use.toml for use in used if use.toml))
     if not entries:
         yield Line("All logged usage has a rate. For all of a model's rates: ccost prices MODEL")

@@ -1,5 +1,6 @@
 """The ledger: one DuckDB file, with the config and prices that it is read under."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -94,9 +95,16 @@ def open_ledger(
 
 
 @contextmanager
-def temporary_ledger(config: Config | str | Path | None = None) -> Iterator[Ledger]:
-    with (
-        tempfile.TemporaryDirectory(prefix="ccost-") as folder,
-        open_ledger(Path(folder, "ledger.duckdb"), config, "create") as ledger,
-    ):
-        yield ledger
+def temporary_ledger(
+    config: Config | str | Path | None = None, copy_of: Path | None = None
+) -> Iterator[Ledger]:
+    with tempfile.TemporaryDirectory(prefix="ccost-") as folder:
+        path = Path(folder, "ledger.duckdb")
+        if copy_of and copy_of.exists():
+            with open_ledger(copy_of, config):  # keeps writers out
+                # The ledger last: closing it drops this process's lock.
+                for suffix in (".wal", ""):
+                    with suppress(FileNotFoundError):
+                        shutil.copyfile(f"{copy_of}{suffix}", f"{path}{suffix}")
+        with open_ledger(path, config, "create") as ledger:
+            yield ledger

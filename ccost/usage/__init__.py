@@ -1,0 +1,34 @@
+"""Priced usage: the relations that every report reads."""
+
+from ccost.ledger import Ledger
+from ccost.usage import cache
+
+
+def attach_usage(ledger: Ledger) -> None:
+    """Create the temporary views that sql/usage/views.sql describes, and two more:
+
+    `cases`: conversation_id, journey, last_ts, day (of its last call), outcome (else `pending`),
+    and over its whole life total_usd, effective_usd, unpriced_calls and unknown_usage_calls.
+    `case_ends`: its first three columns, which stay quick to read after a price has changed.
+    """
+    if "usage" in ledger.layers:
+        return
+    stored, recipe = cache.stored_recipe(ledger), cache.current_recipe(ledger)
+    cache.define_rules(ledger)
+    if stored.tokens == recipe.tokens:
+        cache.point_at_cache(ledger, *cache.TOKEN_TABLES)
+    else:
+        for table in cache.TOKEN_TABLES:
+            ledger.db.execute(
+                f"create or replace temp table fresh_{table} as from {table}_among('calls');"
+                f"create or replace temp view {table} as from fresh_{table}"
+            )
+    cache.define_pricing(ledger)
+    ledger.run("usage/views")
+    cases = "cache.cases" if stored == recipe else "cases_among('calls', 'outcomes')"
+    ends = "cache.cases" if stored.tokens == recipe.tokens else "cases"
+    ledger.db.execute(
+        f"create or replace temp view cases as from {cases};"
+        f"create or replace temp view case_ends as select conversation_id, journey, last_ts from {ends}"
+    )
+    ledger.layers.add("usage")

@@ -2,13 +2,14 @@
 
 -- One row per call. Names are as logged, so that a new alias or price needs no second ingest.
 create table calls (
-    source_id integer not null,
-    record bigint not null,  -- position in the source; with source_id, the row's key
-    id varchar not null,
-    id_kind utinyint not null,  -- 0 logged; 1 the line's digest; 2 a digest that two servers may share
-    ts timestamp not null,
+    source_id integer,  -- the first source that held it
+    kind utinyint,  -- what `id` is; see ingest/kinds.sql
+    id varchar,
+    id_hash ubigint,  -- hash(id); with `twin`, the row's key
+    twin integer,  -- 0 if this id was seen once, else numbers the calls merged from its copies
+    ts timestamp,
     provider varchar,
-    model varchar not null,
+    model varchar,
     service_tier varchar,
     region varchar,
     account varchar,
@@ -41,9 +42,13 @@ create table copies as from calls limit 0;
 -- One row per outcome line.
 create table outcomes (
     source_id integer not null,
-    record bigint not null,
+    position bigint not null,  -- orders the lines of a source that give no time
     conversation_id varchar not null,
     journey varchar,
     outcome varchar not null,
     ts timestamp
 );
+
+-- Results that can be computed again from the tables above. Its other tables are made as needed.
+create schema cache;
+create table cache.recipe as select '' as tokens, '' as dollars;

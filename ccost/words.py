@@ -1,4 +1,4 @@
-"""How one value is written for people. Rounding happens here and nowhere else."""
+"""How one value is written for people, in tables and messages. Only this rounds for display."""
 
 import re
 from decimal import ROUND_HALF_UP, Decimal, localcontext

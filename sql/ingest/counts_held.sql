@@ -1,0 +1,1 @@
+select (select count(*) from calls) as calls, (select count(*) from outcomes) as outcomes
