@@ -1,0 +1,1 @@
+"""Bills from the providers' admin APIs."""

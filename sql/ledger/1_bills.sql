@@ -32,13 +32,14 @@ create table bill_claims (
 create table bill_rows (
     source_id integer not null,
     claim integer not null,
+    lines integer not null,  -- how many lines of the file it stands for
     request_id varchar,
     first_at timestamp not null,  -- the span that was summed, in the billing timezone
     last_at timestamp not null,
     raw_model varchar,
     line_item varchar,
     api_key varchar,
-    detail varchar,  -- any other dimensions, which tell pages apart
+    detail varchar,  -- what it is grouped by, and a digest of that, where pages break inside a day
     charge_type varchar not null,
     token_type varchar,
     includes varchar,

@@ -1,0 +1,132 @@
+"""Bills in JSON, as tables: pages of an API, and BigQuery's export."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+import xxhash
+
+from ccost.bills.bill import Draft, rows_of
+from ccost.bills.google import EXPORT_FIELDS
+from ccost.config import Config
+from ccost.errors import CcostError
+from ccost.inputs import Input, Options
+from ccost.tables import Table
+from ccost.tables.read import table_of
+
+Row = dict[str, str | None]
+# A number keeps its digits: it is never a float.
+DECODER = msgspec.json.Decoder(float_hook=str)
+_TIMES = ("starting_at", "ending_at", "start_time", "end_time")
+
+
+def read_document(file: Input, start: str, source: Path | bytes, options: Options) -> Table | None:
+    """None unless the text is a bill. `start` is its beginning."""
+    is_export = '"usage_start_time"' in start and '"sku"' in start
+    if not (
+        is_export or ('"data"' in start and re.search('"starting_at"|"bucket"|"has_more"', start))
+    ):
+        return None
+    try:
+        if is_export and start.lstrip().startswith("{"):
+            return table_of(file.name, pl.scan_ndjson(source, schema=EXPORT_FIELDS), options)
+        text = (source if isinstance(source, bytes) else source.read_bytes()).removeprefix(
+            b"\xef\xbb\xbf"
+        )
+        if is_export:
+            return table_of(file.name, pl.read_json(text, schema=EXPORT_FIELDS).lazy(), options)
+        # Pages may follow one another, on a line each or not.
+        values = DECODER.decode_lines(text)
+        pages = [
+            page for value in values for page in (value if isinstance(value, list) else [value])
+        ]
+        return table_of_pages(file.name, pages, options, {})
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise CcostError(
+            f"{file.name} is cut off, or is not as its API writes it ({str(error)[:100]}). Save it again."
+        ) from None
+
+
+def table_of_pages(name: str, pages: list[Any], options: Options, shared: Row) -> Table | None:
+    """A row per result. `shared` has what the pages don't say of themselves."""
+    if not any(map(is_page, pages)):
+        return None
+    if not all(map(is_page, pages)):
+        raise CcostError(
+            f"{name} has an error message or other JSON among its pages. Save it again."
+        )
+    entries: dict[str, list[Row]] = {}
+    for page in pages:
+        found = defaultdict(list)
+        for entry in page["data"]:
+            time = entry.get("starting_at") or entry.get("start_time")
+            found[f"{time} {entry.get('group')}"] += [
+                shared | row | {"detail": _detail(row)} for row in _results(entry)
+            ]
+        entries |= found  # what was saved twice counts once
+    rows = [row for entry in entries.values() for row in entry]
+    layouts = {
+        (row.get("object"), "amount" in row, row.get("grouping"))
+        for row in rows
+        if "is_idle" not in row
+    }
+    if len(layouts) > 1:
+        raise CcostError(f"{name} mixes pages of different reports. Save each in its own file.")
+    if not layouts and not shared:
+        return table_of(name, pl.LazyFrame(schema={"is_idle": pl.String}), options)
+    columns = dict.fromkeys((key for row in rows for key in row), pl.String)
+    return table_of(name, pl.LazyFrame(rows, columns), options)
+
+
+def read(table: Table, config: Config) -> Draft | None:
+    """Pages with no results don't say which report they are of, so they cover nothing."""
+    return Draft("API page", rows_of(table)) if table.columns == ["is_idle"] else None
+
+
+def is_page(page: Any) -> bool:
+    entries = page.get("data") if isinstance(page, dict) else None
+    return isinstance(entries, list) and all(
+        isinstance(entry, dict)
+        and entry.keys() & _TIMES
+        and entry.keys() & {"results", "result", "usage", "cost"}
+        for entry in entries
+    )
+
+
+def _results(entry: dict[str, Any]) -> Iterator[Row]:
+    times = dict(_flat({time: entry[time] for time in _TIMES if time in entry}))
+    if "usage" in entry or "cost" in entry:
+        row = dict(cell for part in ("group", "usage", "cost") for cell in _flat(entry.get(part)))
+        if "service_tier" in row:
+            row["service_tier"] = row["service_tier"] or "standard"
+        yield times | row | {"grouping": " ".join(sorted(entry.get("group") or ()))}
+        return
+    for result in entry.get("results") or entry.get("result") or [{"is_idle": True}]:
+        yield times | dict(_flat(result))
+
+
+def _flat(value: Any, prefix: str = "") -> Iterator[tuple[str, str | None]]:
+    for key, item in (value or {}).items():
+        if isinstance(item, dict):
+            yield from _flat(item, f"{prefix}{key}.")
+        else:
+            yield prefix + key, None if item is None else str(item)
+
+
+def _detail(row: Row) -> str | None:
+    """`grouping|digest` of an Analytics row, which alone tells it from those on other pages."""
+    if "grouping" not in row:
+        return None
+    names = (row["grouping"] or "").split()
+    values = sorted(item for item in row.items() if item[0].partition(".")[0] in names)
+    return f"{row['grouping']}|{xxhash.xxh3_64_hexdigest(repr(values).encode())}"

@@ -1,0 +1,15 @@
+-- Stores one file, from `new_file`, `new_claims`, `new_rows` and `new_rejects`.
+insert into sources by name
+select
+    source_id, path, 'bill' as kind, format, options, digest, bytes, records,
+    now()::timestamp as loaded_at
+from new_file;
+
+insert into bill_files by name select source_id, export_id, is_pulled, is_forced from new_file;
+
+insert into bill_claims by name select new_claims.*, source_id from new_claims, new_file;
+
+insert into bill_rows by name select new_rows.*, source_id from new_rows, new_file;
+
+insert into rejected_lines by name
+select source_id, line as record, line, reason from new_rejects, new_file;
