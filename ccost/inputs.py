@@ -14,7 +14,6 @@ class Options:
     date_order: Literal["dmy", "mdy"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     encoding: str | None = None
-    dry_run: bool = False
 
 
 @dataclass(frozen=True)

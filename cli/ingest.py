@@ -1,20 +1,14 @@
 """ccost ingest"""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from ccost import words
+from ccost.cli.loaded import finish
 from ccost.cli.options import ConfigOption, DbOption, Format, FormatOption
-from ccost.cli.output import Block, Column, Grid, say, show
+from ccost.cli.progress import progress_bar
 from ccost.errors import CcostError
-from ccost.inputs import Loaded, Options
-
-COUNTS = ("added", "duplicate", "replaced", "skipped", "rejected")
-LISTED_FILES = 20
+from ccost.inputs import Options
 
 
 def ingest(
@@ -63,6 +57,9 @@ def ingest(
       ccost ingest evals.jsonl.gz --set job=nightly-evals --dry-run
     """
     from ccost.ingest.files import find_files
+    from ccost.ingest.run import ingest_files
+    from ccost.ledger import open_ledger, temporary_ledger
+    from ccost.ledger.storage import ledger_path
 
     options = Options(
         map=_pairs("--map", mapped),
@@ -73,9 +70,20 @@ def ingest(
         decimal_mark=decimal_mark,
         encoding=encoding,
     )
-    find_files(paths)  # a mistyped path makes no ledger
-    results, preview = _load(paths, options, dry_run, db, config)
-    print_loaded(results, output, preview if dry_run else None)
+    files = find_files(paths)  # first, so that a mistyped path makes no ledger
+    preview = None
+    with (
+        temporary_ledger(config, ledger_path(db))
+        if dry_run
+        else open_ledger(db, config, "create") as ledger,
+        progress_bar("Loading") as progress,
+    ):
+        results = ingest_files(ledger, files, options, progress)
+        if dry_run:
+            from ccost.status import first_calls
+
+            preview = first_calls(ledger, [found.path for found in files])
+    finish(results, output, preview)
 
 
 def _pairs(flag: str, pairs: list[str] | None) -> dict[str, str]:
@@ -83,44 +91,3 @@ def _pairs(flag: str, pairs: list[str] | None) -> dict[str, str]:
         if "=" not in pair:
             raise CcostError(f"{flag} {pair!r} has no '='. Write it like {flag} step=name.")
     return dict(pair.split("=", 1) for pair in pairs or [])
-
-
-def _load(
-    paths: list[str], options: Options, dry_run: bool, db: Path | None, config: Path | None
-) -> tuple[list[Loaded], list[dict[str, object]]]:
-    from ccost.cli.progress import progress_bar
-    from ccost.ingest import ingest
-    from ccost.ledger import open_ledger, temporary_ledger
-    from ccost.ledger.storage import ledger_path
-
-    opened = (
-        temporary_ledger(config, ledger_path(db)) if dry_run else open_ledger(db, config, "create")
-    )
-    with opened as ledger, progress_bar("Loading") as progress:
-        results = ingest(ledger, paths, options, progress)
-        return results, []
-
-
-def print_loaded(
-    results: list[Loaded], output: Format, preview: list[dict[str, object]] | None = None
-) -> None:
-    rows = [asdict(result) for result in results]
-    total = {name: sum(row[name] for row in rows) for name in COUNTS}
-    for result in results:
-        for line, reason in result.problems:
-            say(f"{words.text(result.name)}:{line}: {words.text(reason)}", "yellow")
-        if result.error:
-            say(result.error, "red")
-
-    def page() -> Iterator[Block]:
-        shown = [n for n in COUNTS if total[n] or n in ("added", "duplicate", "rejected")]
-        columns = [Column("name", "File"), Column("format", "Format")]
-        columns += [Column(name, name.title(), words.count) for name in shown]
-        loaded = [row for row in rows if not row["error"]]
-        if loaded:
-            yield Grid(columns, loaded[:LISTED_FILES], {"name": "Total"} | total)
-
-    show(output, {"files": rows, "total": total}, rows, page)
-    if any(result.error for result in results):
-        raise typer.Exit(2)
-    raise typer.Exit(1 if total["rejected"] else 0)

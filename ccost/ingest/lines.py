@@ -76,6 +76,14 @@ def _document_lines(name: str, path: Path, scratch: Path) -> Path | None:
     return Path(out.name)
 
 
+def holds_nothing(path: Path, may_grow: bool) -> bool:
+    """Empty, as a log is after rotation, or with a first line that is still being written."""
+    with path.open("rb") as content:
+        start = content.read(BLOCK).strip(b" \r\t")
+    is_unfinished = may_grow and start.startswith(b"{") and b"\n" not in start
+    return len(start) < BLOCK // 2 and (start.split() in ([], [b"[]"]) or is_unfinished)
+
+
 def sample(name: str, path: Path) -> Iterator[dict[str, Any]]:
     """The objects near the top of a file."""
     with path.open("rb") as content:

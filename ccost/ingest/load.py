@@ -6,8 +6,9 @@ from ccost import sql
 from ccost.ingest import history, rejects
 from ccost.ingest.copies import forget, merge_copies
 from ccost.ingest.pieces import Piece
-from ccost.ingest.removal import release_path
+from ccost.ingest.removal import readings_of, release_path
 from ccost.ledger import Ledger
+from ccost.logs.adapters import EVENTS
 from ccost.usage import cache
 
 
@@ -59,19 +60,14 @@ def _clear_the_way(ledger: Ledger, pieces: list[Piece]) -> None:
             doomed += release_path(ledger, piece.replaces.path, piece.replaces.root_id)
             piece.result.replaced = piece.replaces.records
         if piece.reread_root:
-            doomed += [
-                n
-                for (n,) in ledger.run(
-                    "ingest/root", root_id=piece.reread_root, path=None
-                ).fetchall()
-            ]
+            doomed += readings_of(ledger, piece.reread_root)
     if doomed:
         forget(ledger, doomed)
 
 
 def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     adapter, mapping = pieces[0].log.adapter, pieces[0].log.mapping
-    for macros in ("ingest/macros", "ingest/passes"):
+    for macros in ("ingest/macros", "ingest/passes", "logs/macros"):
         ledger.run(macros)
     for name, value in {
         "files": [str(piece.content) for piece in pieces],
@@ -81,10 +77,15 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     }.items():
         ledger.db.execute(f"set variable {name} = ?", [value])
     ledger.run("ingest/lines")
-    ledger.db.execute(f"create or replace temp view adapted as {sql.text(adapter.query)}")
+    ledger.db.execute(f"create or replace temp view events as {sql.text(EVENTS.query)}")
+    if adapter.is_trace:
+        ledger.db.execute(f"create or replace temp table spans as {sql.text(adapter.query)}")
+        ledger.run("logs/leaves")
+    else:
+        ledger.db.execute(f"create or replace temp view adapted as {sql.text(adapter.query)}")
     adapted = [row[0] for row in ledger.db.execute("describe adapted").fetchall()]
     ledger.db.execute(
         f"insert into calls by name "
-        f"with fields as (select source_id, line, {mapping.select(adapted)} from adapted),"
+        f"with fields as (select {mapping.select(adapted)} from adapted),"
         f"counted as ({sql.text('ingest/counts')}) from ({sql.text('ingest/validate')})"
     )

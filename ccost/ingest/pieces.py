@@ -21,6 +21,7 @@ class Log:
     head: str
     stamp: str | None
     may_grow: bool
+    faults: dict[int, str]  # by line, the rows of a table that are not among `lines`
 
 
 @dataclass

@@ -22,6 +22,9 @@ def record(ledger: Ledger, pieces: list[Piece]) -> None:
             problems.append(
                 (lines.lines_before(piece.log.lines, piece.survey.size) + 1, _UNFINISHED)
             )
+        if piece.log.faults:
+            done = lines.lines_before(piece.log.lines, piece.start)
+            problems = sorted(problems + [f for f in piece.log.faults.items() if f[0] > done])
         piece.result.rejected, piece.result.problems = len(problems), problems[:SHOWN]
         source = {"source_id": piece.reading.source_id}
         rows += [source | {"record": n, "line": n, "reason": why} for n, why in problems]

@@ -47,4 +47,8 @@ def _source(ledger: Ledger, file: str | Path | int) -> Row:
 def release_path(ledger: Ledger, path: str, root_id: int) -> list[int]:
     """Hand what other names of a log also hold over to them. Returns the sources left to forget."""
     ledger.run("ingest/hand_over", path=path, root_id=root_id)
+    return readings_of(ledger, root_id, path)
+
+
+def readings_of(ledger: Ledger, root_id: int, path: str | None = None) -> list[int]:
     return [n for (n,) in ledger.run("ingest/root", root_id=root_id, path=path).fetchall()]

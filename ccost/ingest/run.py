@@ -1,46 +1,42 @@
 """One ingest: each file is recognised, then logs load in batches and bills together."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
 
 from ccost.errors import CcostError
-from ccost.ingest import lines
-from ccost.ingest.files import Found, find_files, stamp, unpack
+from ccost.ingest.files import Found, find_files
 from ccost.ingest.history import History
 from ccost.ingest.load import load
 from ccost.ingest.pieces import Log, plan
-from ccost.inputs import Input, Loaded, Options
+from ccost.ingest.recognise import recognise
+from ccost.inputs import Loaded, Options
 from ccost.ledger import Ledger
-from ccost.logs.adapters import ADAPTERS, EVENTS, Adapter
-from ccost.logs.hints import unrecognised
-from ccost.logs.mapping import Mapping, check_options
+from ccost.logs.mapping import check_options
 
 if TYPE_CHECKING:
-    from ccost.bills.load import Bill
+    from ccost.bills.bill import Bill
 
 BATCH_BYTES = 2 << 30
-# A file that was written to this recently may still get the rest of its last line.
-GROWING_SECONDS = 600
 Progress = Callable[[int, int], None]
 
 
 def ingest(
-    ledger: Ledger,
-    paths: Iterable[str | Path],
-    options: Options | None = None,
-    progress: Progress = lambda done, total: None,
+    ledger: Ledger, paths: str | Path | Iterable[str | Path], options: Options | None = None
 ) -> list[Loaded]:
     """Load files, folders or globs. A file that cannot be loaded has an `error`; the rest go on."""
-    options = options or Options()
+    files = find_files([paths] if isinstance(paths, str | Path) else paths)
+    return ingest_files(ledger, files, options or Options(), lambda done, total: None)
+
+
+def ingest_files(
+    ledger: Ledger, files: list[Found], options: Options, progress: Progress
+) -> list[Loaded]:
     check_options(options)
-    files = find_files([paths] if isinstance(paths, str) else paths)
     with tempfile.TemporaryDirectory(prefix="ccost-") as scratch:
         run = _Run(ledger, options, Path(scratch))
         for found in files:
@@ -76,44 +72,22 @@ class _Run:
             self.results.append(Loaded(name, error=str(error)))
 
     def take(self, found: Found) -> None:
-        seen_as = stamp(found.file)
-        mapping = Mapping.for_file(found.path, self.options, self.ledger.config)
-        last = None if self.options.replace else self.history.last_at(found.path)
-        if last and seen_as and seen_as == last.stamp and mapping.dumps() in ("", last.options):
-            self.results.append(Loaded(found.name, last.format, duplicate=last.records))
-            return
-        file = unpack(found, self.scratch)
-        path = lines.json_lines(file, mapping.encoding, self.scratch)
-        adapter, head = _recognise(file.name, path)
-        if head and not any(mapping):
-            # A log goes on being read as it was, with no need to repeat its options.
-            earlier = last if last and last.head == head else None
-            earlier = earlier or (None if adapter else self.history.last_like(head))
-            mapping = Mapping.loads(earlier.options if earlier else "")
-        if not adapter and self._take_bill(file):
-            return
-        if not (path and head and (adapter or mapping.paths)):
-            first = list(islice(lines.sample(file.name, path), 20)) if path else []
-            raise CcostError(unrecognised(file.name, first, mapping))
-        may_grow = file.content == Path(found.file) and _is_recent(file.content)
-        log = Log(file, path, adapter or EVENTS, mapping, head, seen_as, may_grow)
-        self.logs.setdefault((log.adapter.format, mapping.dumps()), []).append(log)
-        self.waiting_bytes += path.stat().st_size
-
-    def _take_bill(self, file: Input) -> bool:
-        from ccost.bills.load import recognise
-
-        bill = recognise(file, self.options, self.ledger.config)
-        self.bills += [bill] if bill else []
-        return bill is not None
+        content = recognise(found, self.options, self.ledger.config, self.history, self.scratch)
+        if isinstance(content, Loaded):
+            self.results.append(content)
+        elif isinstance(content, Log):
+            key = (content.adapter.format, content.mapping.dumps())
+            self.logs.setdefault(key, []).append(content)
+            self.waiting_bytes += content.lines.stat().st_size
+        else:
+            self.bills.append(content)
 
     def load_logs(self) -> None:
         for logs in self.logs.values():
             self._load_batch(logs)
         self.logs, self.waiting_bytes = {}, 0
-        if not self.bills:  # which may not have been read yet
-            for copy in self.scratch.iterdir():
-                copy.unlink()
+        for copy in self.scratch.iterdir():
+            copy.unlink()
 
     def _load_batch(self, logs: list[Log]) -> None:
         pieces = []
@@ -140,17 +114,3 @@ class _Run:
             from ccost.bills.load import store
 
             self.results += store(self.ledger, self.bills, self.options)
-
-
-def _recognise(name: str, path: Path | None) -> tuple[Adapter | None, str | None]:
-    """The adapter for some JSON lines, and the digest of their first object."""
-    head = None
-    for line in lines.sample(name, path) if path else ():
-        head = head or lines.head_digest(line)
-        if adapter := next((a for a in ADAPTERS if a.recognises(line)), None):
-            return adapter, head
-    return None, head
-
-
-def _is_recent(path: Path) -> bool:
-    return time.time() - path.stat().st_mtime < GROWING_SECONDS

@@ -1,39 +1,48 @@
-"""What to say of JSON that no adapter recognises: what it holds, and the mapping that may fit."""
+"""What to say of a file that nothing recognises: what it holds, and the mapping that may fit."""
 
 import re
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
-from ccost.logs.mapping import Mapping, leaves
+from ccost.logs.mapping import Mapping
 
-_REQUIRED = ("ts", "model", "usage")
 _LIKELY_KEYS = {
-    "ts": r"ts|.*time(stamp)?|(created|started|logged)_?(at)?|date|when|at",
+    "ts": r"ts|.*time(stamp)?|(created|started|logged)_?(at)?|when|at",
     "model": r".*model(_?(id|name|version))?|engine|llm",
     "id": r"(request|response|call|message)_?id",
     "conversation_id": r"(conversation|conv|session|thread|run|chat)(_?id)?",
-    "usage.input_tokens": r"(prompt|input|in)(_?tokens)?|tokens?_?(in|input|prompt)",
-    "usage.output_tokens": r"(completion|output|out)(_?tokens)?|tokens?_?(out|output|completion)",
+    "usage.input_tokens": r"(input|in)(_?tok(ens)?)?|tok(ens?)?_?(in|input|prompt)",
+    "usage.prompt_tokens": r"prompt(_?tokens)?",
+    "usage.output_tokens": r"(completion|output|out)(_?tok(ens)?)?|tok(ens?)?_?(out|output|completion)",
+    "usage.cache_read_tokens": r"cache_?read\w*",
+    "usage.cached_tokens": r"cached\w*",
+    "usage.cache_write_tokens": r"cache_?(write|creation)\w*",
 }
 _BLOCK_KEY = r".+\.(input|prompt)_?token(s|_?count)"
 
 
-def unrecognised(name: str, lines: list[dict[str, Any]], mapping: Mapping) -> str:
-    found = {path: value for line in reversed(lines) for path, value in leaves(line)}
-    keys = list(dict.fromkeys(key[:40] for line in lines for key in line))
-    message = (
-        f"{name} is in no format that ccost knows. Its records have the fields "
-        f"{', '.join(keys[:20]) or '(none)'}{', ...' * (len(keys) > 20)}."
-    )
-    guess = {**_guess(found), **mapping.paths}
-    missing = [field for field in _REQUIRED if not _covers(field, {**guess, **mapping.values})]
-    flags = [f"--map {shlex.quote(f'{f}={path}')}" for f, path in guess.items() if f != path]
-    flags += [f"--map {field}=PATH" for field in missing]
-    return f"{message}\nIf it is a usage log, try:\n  ccost ingest {shlex.quote(name)} {' '.join(flags)}"
+def unrecognised(name: str, records: list[dict[str, Any]], mapping: Mapping) -> str:
+    start = f"{name} is in no format that ccost knows"
+    if not records:
+        return f"{start}: it holds neither JSON objects nor a table."
+    keys = list(dict.fromkeys(key[:40] for record in records for key in record))
+    message = f"{start}. It has the fields {', '.join(keys[:20])}{', ...' * (len(keys) > 20)}."
+    found = {
+        path: value for record in records for path, value in _leaves(record) if value is not None
+    }
+    guess = mapping._replace(paths=_guess(found) | mapping.paths)
+    flags = [f"--map {shlex.quote(f'{f}={path}')}" for f, path in guess.paths.items() if f != path]
+    flags += [f"--map {field}=PATH" for field in ("ts", "model", "usage") if not guess.names(field)]
+    as_log = f"ccost ingest {shlex.quote(name)} {' '.join(flags)}"
+    as_bill = "date,provider,model,token_type,tokens,amount_usd"
+    return f"{message}\nIf it is a usage log, try:\n  {as_log}\nIf it is a bill, save it as:\n  {as_bill}"
 
 
-def _covers(field: str, names: dict[str, str]) -> bool:
-    return any(name.partition(".")[0] == field for name in names)
+def _leaves(value: Any, prefix: str = "", depth: int = 4) -> Iterator[tuple[str, Any]]:
+    for key, item in value.items() if isinstance(value, dict) and depth else ():
+        yield prefix + key, item
+        yield from _leaves(item, f"{prefix}{key}.", depth - 1)
 
 
 def _guess(found: dict[str, Any]) -> dict[str, str]:
@@ -47,8 +56,8 @@ def _guess(found: dict[str, Any]) -> dict[str, str]:
         ]
         if paths:
             guess[field] = min(paths, key=lambda path: path.count("."))
-    # A provider's whole block is better than two of its counts: it has the cache too.
-    blocks = [p.rpartition(".")[0] for p in found if re.fullmatch(_BLOCK_KEY, p, re.I)]
-    if blocks:
-        guess = {f: path for f, path in guess.items() if "." not in f} | {"usage": blocks[0]}
+    # A provider's whole block is better than some of its counts.
+    if blocks := [path for path in found if re.fullmatch(_BLOCK_KEY, path, re.I)]:
+        guess = {f: path for f, path in guess.items() if "." not in f}
+        guess["usage"] = blocks[0].rpartition(".")[0]
     return guess

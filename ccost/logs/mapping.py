@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from fnmatch import fnmatch
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from ccost.config import Config
 from ccost.config.logs import FIELDS, JSON_FIELDS, check_fields
 from ccost.errors import CcostError
 from ccost.inputs import Options
 from ccost.sql import literal
+
+
+# The fields that an app may also name in the metadata that a format carries for it.
+_LABELS = ("conversation_id", "turn", "journey", "step", "job", "tenant", "channel", "outcome")
 
 
 class Mapping(NamedTuple):
@@ -24,16 +28,15 @@ class Mapping(NamedTuple):
     @classmethod
     def for_file(cls, path: str, options: Options, config: Config) -> Self:
         """Saved mappings in their order, then the command line: the last to name a field wins."""
-        saved = [
-            m for m in config.mappings if fnmatch(path, m.path) or fnmatch(path, f"*/{m.path}")
+        layers = [
+            (saved.map, saved.set)
+            for saved in config.mappings
+            if fnmatch(path, saved.path) or fnmatch(path, f"*/{saved.path}")
         ]
         account = {"account": options.account} if options.account else {}
         paths: dict[str, str] = {}
         values: dict[str, str] = {}
-        for mapped, fixed in [
-            *((m.map, m.set) for m in saved),
-            (options.map, options.set | account),
-        ]:
+        for mapped, fixed in [*layers, (options.map, options.set | account)]:
             paths = {f: p for f, p in (paths | mapped).items() if f not in fixed}
             values = {f: v for f, v in values.items() if f not in mapped} | fixed
         return cls(paths, values, options.date_order, options.encoding)
@@ -45,33 +48,43 @@ class Mapping(NamedTuple):
     def loads(cls, text: str) -> Self:
         return cls(**json.loads(text)) if text else cls({}, {})
 
+    def names(self, field: str) -> bool:
+        return any(name.partition(".")[0] == field for name in self.paths | self.values)
+
     def select(self, adapted: Collection[str]) -> str:
-        """The select list that gives every field, from an adapter that has the columns `adapted`."""
-        return ", ".join(f"{self._field(field, adapted)} as {field}" for field in FIELDS)
+        """The select list of every field, from an adapter that has the columns `adapted`."""
+        line_hash = "line_hash" if "line_hash" in adapted else "hash(line) as line_hash"
+        fields = [f"{self._field(field, adapted)} as {field}" for field in FIELDS]
+        return ", ".join(["source_id", "line", line_hash, *fields])
 
     def _field(self, field: str, adapted: Collection[str]) -> str:
-        is_json = field in JSON_FIELDS
-        value = self._given(field, is_json) or (field if field in adapted else "null")
-        if not is_json:
+        own = f"adapted.{field}" if field in adapted else "null"
+        if field in _LABELS and "metadata" in adapted:
+            own = f"coalesce(metadata ->> '{field}', {own})"
+        value = self._given(field) or own
+        if field not in JSON_FIELDS:
             return f"nullif({value}::varchar, '')"
-        parts = [name for name in {**self.paths, **self.values} if name.startswith(f"{field}.")]
-        if not parts:
-            return f"nullif({value}::json, 'null')" if field != "usage" else f"{value}::json"
-        pairs = [f"{literal(p.partition('.')[2])}, {self._given(p, True)}" for p in parts]
-        built = f"json_object({', '.join(pairs)})"
-        # Counts that are named one by one are all the counts; a tag joins the others.
-        return (
-            built if field == "usage" else f"json_merge_patch(coalesce({value}, '{{}}'), {built})"
+        pairs = ", ".join(
+            f"{literal(name.partition('.')[2])}, {self._given(name)}"
+            for name in self.paths | self.values
+            if name.startswith(f"{field}.")
         )
+        if field == "usage":  # counts that are named one by one are all the counts
+            return f"object_of(json_object({pairs}))" if pairs else f"{value}::json"
+        value = f"nullif({value}::json, 'null')"
+        merged = f"json_merge_patch(coalesce({value}, '{{}}'), json_object({pairs}))"
+        return merged if pairs else value
 
-    def _given(self, field: str, is_json: bool) -> str | None:
-        if field in self.values:
-            text = literal(self.values[field])
+    def _given(self, name: str) -> str | None:
+        is_json = name.partition(".")[0] in JSON_FIELDS
+        if name in self.values:
+            text = literal(self.values[name])
             return "null" if text == "''" else f"to_json({text})" if is_json else text
-        if field not in self.paths:
+        if name not in self.paths:
             return None
         extract = "json_extract" if is_json else "json_extract_string"
-        return f"coalesce({', '.join(f'{extract}(line, {literal(p)})' for p in _pointers(self.paths[field]))})"
+        tries = [f"{extract}(line, {literal(pointer)})" for pointer in _pointers(self.paths[name])]
+        return f"coalesce({', '.join(tries)})"
 
 
 def _pointers(path: str) -> list[str]:
@@ -89,10 +102,3 @@ def check_options(options: Options) -> None:
         check_fields({**options.map, **options.set})
     except ValueError as error:
         raise CcostError(f"--map and --set: {error}") from None
-
-
-def leaves(value: Any, prefix: str = "", depth: int = 4) -> Iterator[tuple[str, Any]]:
-    """Each dotted path in a line, with its value; parents come before their children."""
-    for key, item in value.items() if isinstance(value, dict) and depth else ():
-        yield prefix + key, item
-        yield from leaves(item, f"{prefix}{key}.", depth - 1)

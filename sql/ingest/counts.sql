@@ -49,7 +49,7 @@ parsed as (
             "cachetokensdetails": "json", "iterations": "json",
             "servertooluse": {"websearchrequests": "bigint"},
             "servicetier": "varchar", "traffictype": "varchar", "speed": "varchar",
-            "inferencegeo": "varchar"
+            "inferencegeo": "varchar", "issum": "boolean", "nummodelrequests": "bigint"
         }')) as u
     from folded
 ),
@@ -57,7 +57,8 @@ parsed as (
 detailed as (
     select
         *,
-        coalesce(u.prompttokensdetails, u.inputtokensdetails, u.inputtokendetails) as input_details,
+        unwrapped(coalesce(u.prompttokensdetails, u.inputtokensdetails, u.inputtokendetails))
+            as input_details,
         if(input_details is null, null, from_json(input_details, '{
             "cachedtokens": "bigint", "cacheread": "bigint", "cachereadtokens": "bigint",
             "cachewritetokens": "bigint", "cachecreationtokens": "bigint", "cachecreation": "bigint",
@@ -71,7 +72,7 @@ detailed as (
             coalesce(u.completiontokensdetails, u.outputtokensdetails, u.outputtokendetails),
             '{"audiotokens": "bigint", "audio": "bigint", "imagetokens": "bigint", "reasoningtokens": "bigint"}'
         )) as made,
-        if(u.iterations is null, null, passes_in(u.iterations)) as passes
+        if(u.iterations is null, null, passes_in(unwrapped(u.iterations))) as passes
     from parsed
 ),
 
@@ -157,8 +158,11 @@ select
         when u.prompttokens is not null and surplus > 0 and (holds_cache or cached = 0) then surplus
         else 0
     end as output_tokens,
-    if(passes is null, null, list_max([p.prompt_tokens for p in passes if p.role <> 'other']))
-        as largest_pass_tokens,
+    case
+        -- The sum of many requests is no long prompt.
+        when u.issum or u.nummodelrequests > 1 then 0
+        when passes is not null then list_max([p.prompt_tokens for p in passes if p.role <> 'other'])
+    end as largest_pass_tokens,
     if(passes is null, null, other_models_in(passes)) as other_models,
     if(
         tool_usage is null and (is_plain or not regexp_matches(

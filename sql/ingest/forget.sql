@@ -12,6 +12,7 @@ insert into changed by name select conversation_id from outcomes where source_id
 
 delete from calls where source_id in (from doomed);
 delete from copies where source_id in (from doomed);
+delete from span_links where source_id in (from doomed);
 delete from outcomes where source_id in (from doomed);
 delete from rejected_lines where source_id in (from doomed);
 delete from sources where source_id in (from doomed);

@@ -27,7 +27,7 @@ nullif(json_strip_nulls(to_json(entries))::varchar, '{}')::json;
 create or replace temp macro in_modality(details, name) as
 total_of([
     d.tokencount
-    for d in from_json(details, '[{"modality": "varchar", "tokencount": "bigint"}]')
+    for d in from_json(unwrapped(details), '[{"modality": "varchar", "tokencount": "bigint"}]')
     if d.modality = name
 ]);
 

@@ -94,7 +94,7 @@ checked as (
 identified as (
     select
         * replace (case
-            when problem is not null then hash(line)::varchar
+            when problem is not null then line_hash::varchar
             when id is not null or is_outcome then id
             else md5(json_normalize(line))[:20]
         end as id),

@@ -49,6 +49,16 @@ create table outcomes (
     ts timestamp
 );
 
+-- One row per span of a trace, so that a parent and its children count once across files.
+create table span_links (
+    source_id integer not null,
+    trace_id varchar not null,
+    span_id varchar not null,
+    parent_id varchar,
+    weight utinyint not null,  -- 2 has usage; 1 a call of unknown usage; 0 no call
+    labels json  -- what its descendants inherit
+);
+
 -- Results that can be computed again from the tables above. Its other tables are made as needed.
 create schema cache;
 create table cache.recipe as select '' as tokens, '' as dollars;
