@@ -264,7 +264,7 @@ def _insert(
         "new_file": pl.DataFrame([file]),
         "new_claims": claims,
         "new_rows": rows.join(claims, Cell._fields, nulls_equal=True).select(_ROW),
-        "new_rejects": pl.DataFrame(
+        "new_faults": pl.DataFrame(
             list(bill.faults.items()), {"line": pl.Int64, "reason": pl.String}, orient="row"
         ),
     }

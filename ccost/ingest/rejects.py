@@ -8,7 +8,7 @@ from ccost.ingest.pieces import Piece
 from ccost.ledger import Ledger, Row
 
 SHOWN = 10
-_COLUMNS = {"source_id": "integer", "record": "bigint", "line": "bigint", "reason": "varchar"}
+_COLUMNS = {"source_id": "integer", "line": "bigint", "reason": "varchar"}
 _UNFINISHED = "the last line is cut off"
 
 
@@ -27,7 +27,7 @@ def record(ledger: Ledger, pieces: list[Piece]) -> None:
             problems = sorted(problems + [f for f in piece.log.faults.items() if f[0] > done])
         piece.result.rejected, piece.result.problems = len(problems), problems[:SHOWN]
         source = {"source_id": piece.reading.source_id}
-        rows += [source | {"record": n, "line": n, "reason": why} for n, why in problems]
+        rows += [source | {"line": n, "reason": why} for n, why in problems]
     ledger.stage("new_rejects", _COLUMNS, rows)
     mended = [vars(p.reading) for p in pieces if p.result.duplicate and p.reading.path != "-"]
     ledger.stage("mended", {"source_id": "integer"}, mended)

@@ -1,4 +1,4 @@
--- Stores one file, from `new_file`, `new_claims`, `new_rows` and `new_rejects`.
+-- Stores one file, from `new_file`, `new_claims`, `new_rows` and `new_faults`.
 insert into sources by name
 select
     source_id, path, 'bill' as kind, format, options, digest, bytes, records,
@@ -12,4 +12,4 @@ insert into bill_claims by name select new_claims.*, source_id from new_claims, 
 insert into bill_rows by name select new_rows.*, source_id from new_rows, new_file;
 
 insert into rejected_lines by name
-select source_id, line as record, line, reason from new_rejects, new_file;
+select source_id, line, reason from new_faults, new_file;

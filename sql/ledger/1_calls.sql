@@ -3,7 +3,7 @@
 -- One row per call. Names are as logged, so that a new alias or price needs no second ingest.
 create table calls (
     source_id integer,  -- the first source that held it
-    kind utinyint,  -- what `id` is; see ingest/kinds.sql
+    kind utinyint,  -- what `id` is; see ingest/macros.sql
     id varchar,
     id_hash ubigint,  -- hash(id); with `twin`, the row's key
     twin integer,  -- 0 if this id was seen once, else numbers the calls merged from its copies

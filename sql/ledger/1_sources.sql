@@ -26,7 +26,6 @@ create table sources (
 -- One row per line that did not load. Its text is never kept.
 create table rejected_lines (
     source_id integer not null,
-    record bigint not null,
     line bigint not null,
     reason varchar not null
 );
