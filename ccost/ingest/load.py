@@ -1,6 +1,9 @@
 """Loading logs that share a format and a mapping: one scan and one transaction for them all."""
 
+from contextlib import suppress
 from pathlib import Path
+
+import duckdb
 
 from ccost import sql
 from ccost.ingest import history, rejects
@@ -84,8 +87,17 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     else:
         ledger.db.execute(f"create or replace temp view adapted as {sql.text(adapter.query)}")
     adapted = [row[0] for row in ledger.db.execute("describe adapted").fetchall()]
-    ledger.db.execute(
-        f"insert into calls by name "
-        f"with fields as (select {mapping.select(adapted)} from adapted),"
-        f"counted as ({sql.text('ingest/counts')}) from ({sql.text('ingest/validate')})"
-    )
+    steps = {
+        "mapped": f"select {mapping.select(adapted)} from adapted",
+        "fields": sql.text("ingest/snapshots") if adapter.has_snapshots else "from mapped",
+        "counted": sql.text("ingest/counts"),
+        "checked": sql.text("ingest/validate"),
+    }
+    chain = ", ".join(f"{name} as ({query})" for name, query in steps.items())
+    # A filter that is pushed below from_json() parses the line again for each field that it names.
+    ledger.db.execute("set disabled_optimizers = 'filter_pushdown'")
+    try:
+        ledger.db.execute(f"insert into calls by name with {chain} from checked")
+    finally:
+        with suppress(duckdb.TransactionException):
+            ledger.db.execute("reset disabled_optimizers")

@@ -10,6 +10,7 @@ class Adapter(NamedTuple):
     format: str
     recognises: Callable[[Line], bool]
     is_trace: bool = False  # its query gives spans, of which only the leaves are calls
+    has_snapshots: bool = False  # it logs a response several times, as its output grows
     needs: tuple[str, ...] = ()  # fields that such a line lacks, and a mapping must give
 
     @property
@@ -73,7 +74,7 @@ ADAPTERS = (
     Adapter("langfuse", _is_langfuse, is_trace=True),
     Adapter("litellm", _is_litellm),
     Adapter("bedrock", lambda line: line.get("schemaType") == "ModelInvocationLog"),
-    Adapter("claude-code", _is_claude_code),
+    Adapter("claude-code", _is_claude_code, has_snapshots=True),
     Adapter("responses", _is_timed_response),
     EVENTS,
     Adapter("responses", _is_response, needs=("ts",)),

@@ -53,7 +53,7 @@ class Mapping(NamedTuple):
 
     def select(self, adapted: Collection[str]) -> str:
         """The select list of every field, from an adapter that has the columns `adapted`."""
-        line_hash = "line_hash" if "line_hash" in adapted else "hash(line) as line_hash"
+        line_hash = "line_hash" if "line_hash" in adapted else "null::ubigint as line_hash"
         fields = [f"{self._field(field, adapted)} as {field}" for field in FIELDS]
         return ", ".join(["source_id", "line", line_hash, *fields])
 

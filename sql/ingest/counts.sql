@@ -1,12 +1,24 @@
 -- `fields` with any provider's usage block turned into five disjoint counts.
-with shaped as (
+with own as (
     select
         * replace (unwrapped(usage) as usage),
-        -- Our own block with whole numbers is the usual case, and needs no other check.
-        coalesce(regexp_full_match(
-            usage, '\{(?:"(?:cache_(?:read|write|write_1h)|input|output)_tokens":\d{1,10},?)+\}'
-        ), true) as is_plain
+        if(strlen(usage) < 160, from_json(usage, '{
+            "input_tokens": "uinteger", "output_tokens": "uinteger", "cache_read_tokens": "uinteger",
+            "cache_write_tokens": "uinteger", "cache_write_1h_tokens": "uinteger"
+        }'), null) as plain
     from fields
+),
+
+-- Our own block with whole numbers is the usual case, and needs no other check. Any other key,
+-- quote, sign or fraction would make the block longer than these.
+shaped as (
+    select
+        *,
+        usage is null or strlen(usage) > 1 and strlen(usage) = 1
+            + width_of(plain, 'input_tokens') + width_of(plain, 'output_tokens')
+            + width_of(plain, 'cache_read_tokens') + width_of(plain, 'cache_write_tokens')
+            + width_of(plain, 'cache_write_1h_tokens') as is_plain
+    from own
 ),
 
 -- Keys go to lower case without underscores, so that each spelling of one is the same key.
@@ -17,10 +29,6 @@ folded as (
 parsed as (
     select
         *,
-        if(is_plain, from_json(usage, '{
-            "input_tokens": "bigint", "output_tokens": "bigint", "cache_read_tokens": "bigint",
-            "cache_write_tokens": "bigint", "cache_write_1h_tokens": "bigint"
-        }'), null) as plain,
         if(is_plain, null, from_json(block, '{
             "inputtokens": "bigint", "prompttokens": "bigint", "prompttokencount": "bigint",
             "totalinputtokens": "bigint", "tooluseprompttokencount": "bigint",
@@ -79,13 +87,13 @@ detailed as (
 named as (
     select
         *,
-        coalesce(
-            plain.input_tokens, u.prompttokens, u.inputtokens, u.prompttokencount, u.totalinputtokens
-        ) as prompt,
-        coalesce(
-            plain.output_tokens, u.completiontokens, u.outputtokens, u.candidatestokencount,
-            u.responsetokencount, u.totaloutputtokens
-        ) as completion,
+        if(is_plain, plain.input_tokens, coalesce(
+            u.prompttokens, u.inputtokens, u.prompttokencount, u.totalinputtokens
+        )) as prompt,
+        if(is_plain, plain.output_tokens, coalesce(
+            u.completiontokens, u.outputtokens, u.candidatestokencount, u.responsetokencount,
+            u.totaloutputtokens
+        )) as completion,
         if(is_plain, plain.cache_read_tokens, greatest(
             u.cachereadtokens, u.cachereadinputtokens, u.cachereadinputtokencount, u.cachedtokens,
             u.promptcachehittokens, u.numcachedtokens, u.cachedinputtokens, u.promptcachedtokens,
@@ -111,7 +119,7 @@ named as (
             ),
             nullif(hour_inside, 0)
         )) as cache_writes,
-        coalesce(plain.cache_write_1h_tokens, u.cachewrite1htokens) as hour_apart,
+        if(is_plain, plain.cache_write_1h_tokens, u.cachewrite1htokens) as hour_apart,
         coalesce(u.prompttokencount, u.totalinputtokens) is not null as is_gemini
     from detailed
 ),

@@ -15,7 +15,7 @@ if(length(value) <= 32, value, 'a value of ' || length(value) || ' characters');
 -- JSON, which some loggers write as a string that holds it.
 create or replace temp macro unwrapped(value) as
 if(
-    starts_with(value, '"'),
+    ascii(value) = ascii('"'),
     if(json_valid(value ->> '$'), json(value ->> '$'), nullif(value, '""')),
     value
 )::json;
@@ -112,17 +112,21 @@ create or replace temp macro plausible(ts) as
 if(ts between timestamp '2018-01-01' and timestamp '2100-01-01', ts, null);
 
 create or replace temp macro machine_instant(text) as
-if(
-    contains(text, '-'),
-    if(starts_with(text, '20') and not contains(left(text, 4), '-'), iso_instant(text), null),
-    unix_instant(try_cast(text as decimal(28, 6)))
-);
+case instr(text, '-')
+    when 5 then iso_instant(text)
+    when 0 then unix_instant(try_cast(text as decimal(28, 6)))
+end;
+
+-- The characters that a count takes in a JSON object, with its key and a separator.
+create or replace temp macro width_of(counts, key) as
+coalesce(strlen(key) + 4 + strlen(counts[key]::varchar), 0);
 
 create or replace temp macro uses_of(tool_usage, tool) as
 try_cast(tool_usage ->> ('$.' || tool || '.num_requests') as bigint);
 
+-- `{` and `[` differ in one bit.
 create or replace temp macro is_nested(text) as
-if(starts_with(text, '{') or starts_with(text, '['), json_valid(text), false);
+if(ascii(text) | 32 = ascii('{'), json_valid(text), false);
 
 -- Where a count's key is followed by anything but null or a whole number of at most ten digits.
 create or replace temp macro bad_count() as

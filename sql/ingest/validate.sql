@@ -23,7 +23,7 @@ with typed as (
 checked as (
     select *, case
         when line is null then 'not valid JSON'
-        when not starts_with(line, '{') and json_type(line) <> 'OBJECT' then 'not a JSON object'
+        when ascii(line) <> ascii('{') and json_type(line) <> 'OBJECT' then 'not a JSON object'
         when is_nested(id) or is_nested(provider) or is_nested(model) or is_nested(service_tier)
             or is_nested(region) or is_nested(account) or is_nested(conversation_id)
             or is_nested(journey) or is_nested(step) or is_nested(job) or is_nested(tenant)
@@ -94,7 +94,7 @@ checked as (
 identified as (
     select
         * replace (case
-            when problem is not null then line_hash::varchar
+            when problem is not null then coalesce(line_hash, hash(line))::varchar
             when id is not null or is_outcome then id
             else md5(json_normalize(line))[:20]
         end as id),

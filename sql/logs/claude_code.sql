@@ -10,7 +10,7 @@ with parsed as (
         }}
     }') as t
     from lines
-    where line is null or contains(line, '"usage"')
+    where line is null or contains(line, '_tokens')
 ),
 
 answers as (
