@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ccost.config.bills import Bills
-from ccost.config.check import Check, MonthlyBudget
+from ccost.config.check import Check, Close, MonthlyBudget
 from ccost.config.context import ContextBudgets
 from ccost.config.logs import SavedMapping
 from ccost.config.prices import Pricing
@@ -27,6 +27,7 @@ class Config(Pricing, frozen=True):
     reconcile: Reconcile = Reconcile()
     check: Check = Check()
     budgets: tuple[MonthlyBudget, ...] = ()
+    close: Close = Close()
     report: Report = Report()
     context_budget: ContextBudgets | None = None
 

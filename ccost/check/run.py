@@ -1,0 +1,67 @@
+"""One check: reconciliation and every detector, over the window that ends on a day."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from ccost.bills.view import attach_bills
+from ccost.check.budgets import budget_findings, standing
+from ccost.check.memory import Tracked, track
+from ccost.check.spikes import spike_findings
+from ccost.check.stale import stale_findings
+from ccost.ledger import Ledger, Row
+from ccost.periods import DAY, Period, parse_day
+from ccost.reconcile import reconcile
+from ccost.usage import attach_usage
+
+_ORDER = ("new", "grown", "known", "acknowledged")
+
+
+@dataclass(frozen=True)
+class Checked:
+    status: str  # ok, drift or incomplete
+    period: Period
+    compared_through: dict[str, date]  # by provider
+    findings: list[Tracked]  # new ones first, then the dearest
+    acknowledged: list[Tracked]
+    budgets: list[Row]
+    notes: list[str]
+
+
+def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
+    """Judge the billing days up to `as_of`, by default yesterday. It writes nothing."""
+    last = parse_day("yesterday" if as_of is None else as_of)
+    window = Period(last - (ledger.config.check.lookback_days - 1) * DAY, last)
+    attach_usage(ledger)
+    attach_bills(ledger)
+    ledger.run("check/daily", as_of=last)
+    compared = reconcile(ledger, window)
+    budgets = [standing(ledger, budget, last) for budget in ledger.config.budgets]
+    found = [
+        *compared.findings,
+        *stale_findings(ledger, last),
+        *spike_findings(ledger, window),
+        *(finding for budget in budgets for finding in budget_findings(budget)),
+    ]
+    if ledger.config.context_budget:
+        from ccost.context.alarm import context_findings
+
+        found += context_findings(ledger, window)
+    tracked = track(ledger, found, window)
+    tracked.sort(key=lambda finding: (_ORDER.index(finding.state), -abs(finding.usd or 0)))
+    findings = [finding for finding in tracked if finding.state != "acknowledged"]
+    return Checked(
+        status="drift" if findings else "ok" if compared.compared_through else "incomplete",
+        period=window,
+        compared_through=compared.compared_through,
+        findings=findings,
+        acknowledged=tracked[len(findings) :],
+        budgets=budgets,
+        notes=[
+            *compared.notes,
+            *(
+                f"No recent call counts towards the budget for {budget['name']}. Check its names."
+                for budget in budgets
+                if not budget["has_calls"]
+            ),
+        ],
+    )

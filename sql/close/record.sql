@@ -1,0 +1,2 @@
+-- The one record of a close.
+select record from closes where close_id = $close_id
