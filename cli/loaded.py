@@ -1,7 +1,7 @@
 """What `ingest` and `pull` say when they end."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import typer
 
@@ -15,7 +15,7 @@ LISTED_FILES = 20
 LISTED_PROBLEMS = 50
 
 
-def finish(results: list[Loaded], output: Format, preview: list[Row] | None = None) -> None:
+def finish(results: list[Loaded], output: Format, preview: Sequence[Row] | None = None) -> None:
     """Print and exit. `preview` marks a dry run, and holds some of the calls as they were read."""
     rows = [vars(result) for result in results]
     total = {name: sum(row[name] for row in rows) for name in COUNTS}
@@ -31,7 +31,7 @@ def finish(results: list[Loaded], output: Format, preview: list[Row] | None = No
 
 
 def _page(
-    results: list[Loaded], total: dict[str, int], preview: list[Row] | None
+    results: list[Loaded], total: dict[str, int], preview: Sequence[Row] | None
 ) -> Iterator[Block]:
     loaded = [result for result in results if not result.error]
     if not loaded:
@@ -65,7 +65,7 @@ def _by_format(results: list[Loaded]) -> list[dict[str, object]]:
     ]
 
 
-def _first_calls(calls: list[Row]) -> Grid:
+def _first_calls(calls: Sequence[Row]) -> Grid:
     """One column a call, since the fields are too many for a line."""
     writers = {"ts": lambda ts: f"{ts:%Y-%m-%d %H:%M:%S}", "total_usd": words.unit_usd}
     return Grid(

@@ -11,7 +11,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from ccost.errors import CcostError
 from ccost.inputs import Input
@@ -27,13 +27,14 @@ _COMPANION = re.compile(r"(\.meta|sessions-index|-Manifest)\.json$|[/\\]tool-res
 
 
 class Found(NamedTuple):
-    name: str
-    file: str
+    name: str  # as the user wrote it
+    file: str  # absolute, or `-`
+    path: str  # the same, printable: what the ledger knows it by
 
-    @property
-    def path(self) -> str:
-        """What the ledger knows the file by."""
-        return "-" if self.file == "-" else _printable(os.path.abspath(self.file))  # noqa: PTH100
+    @classmethod
+    def at(cls, name: str) -> Self:
+        file = name if name == "-" else os.path.abspath(name)  # noqa: PTH100
+        return cls(_printable(name), file, _printable(file))
 
 
 def find_files(paths: Iterable[str | Path]) -> list[Found]:
@@ -51,8 +52,7 @@ def find_files(paths: Iterable[str | Path]) -> list[Found]:
             )
             raise CcostError(f"{_printable(path)}: {cause}. Check the path.")
         files += found
-    named = (Found(_printable(file), file) for file in files)
-    return list({found.path: found for found in named}.values())
+    return list({found.path: found for found in map(Found.at, files)}.values())
 
 
 def _walk(folder: str) -> Iterator[str]:

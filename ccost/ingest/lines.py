@@ -63,7 +63,7 @@ def _document_lines(name: str, path: Path, scratch: Path) -> Path | None:
 
     with scratch_file(scratch) as out:
         link = Path(f"{out.name}.json")  # a name that DuckDB will not take for a pattern
-        link.symlink_to(path.absolute())
+        link.symlink_to(path)
     try:
         with duckdb.connect() as db:
             objects = db.sql(

@@ -14,6 +14,8 @@ from ccost.ledger import Ledger
 from ccost.logs.adapters import EVENTS
 from ccost.usage import cache
 
+SMALL_FILE_BYTES = 128 << 10
+
 
 class _MovedError(Exception):
     pass
@@ -80,6 +82,8 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     }.items():
         ledger.db.execute(f"set variable {name} = ?", [value])
     ledger.run("ingest/lines")
+    if sum(piece.survey.size - piece.start for piece in pieces) < len(pieces) * SMALL_FILE_BYTES:
+        ledger.run("ingest/pack_lines")
     ledger.db.execute(f"create or replace temp view events as {sql.text(EVENTS.query)}")
     if adapter.is_trace:
         ledger.db.execute(f"create or replace temp table spans as {sql.text(adapter.query)}")

@@ -87,10 +87,10 @@ def plan(log: Log, history: History, replace: bool, scratch: Path) -> Piece:
         piece.replaces = history.last_at(log.file.path)
     if piece.start < survey.size:
         # DuckDB reads whole files only, and takes some characters of a name for a pattern.
-        is_odd = re.search(r"[*?\[\\\ud800-\udfff]", str(log.lines.absolute()))
+        is_odd = re.search(r"[*?\[\\\ud800-\udfff]", str(log.lines))
         if piece.start or survey.has_unfinished_line or is_odd:
             piece.copy_content(scratch)
         else:
-            piece.content, piece.content_stamp = log.lines.absolute(), seen_as
+            piece.content, piece.content_stamp = log.lines, seen_as
     history.add(reading)
     return piece

@@ -34,7 +34,7 @@ def recognise(
         return Loaded(found.name, last.format, duplicate=last.records)
     file = unpack(found, scratch)
     facts = file.content.stat()
-    may_grow = file.content == Path(found.file) and time.time() - facts.st_mtime < GROWING_SECONDS
+    may_grow = str(file.content) == found.file and time.time() - facts.st_mtime < GROWING_SECONDS
     path = lines.json_lines(file, mapping.encoding, scratch)
     adapter, head = _by_content(file.name, path)
     if not head and lines.holds_nothing(path or file.content, may_grow):

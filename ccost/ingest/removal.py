@@ -35,7 +35,7 @@ def remove(ledger: Ledger, files: Iterable[str | Path | int]) -> Row:
 
 def _source(ledger: Ledger, file: str | Path | int) -> Row:
     number = int(str(file)) if str(file).isdecimal() and len(str(file)) < 10 else None
-    found = ledger.rows("ingest/find_source", path=Found(str(file), str(file)).path, number=number)
+    found = ledger.rows("ingest/find_source", path=Found.at(str(file)).path, number=number)
     if not found:
         raise CcostError(
             f"{file} is not in the ledger, so nothing was removed. "

@@ -21,7 +21,7 @@ from ccost.logs.mapping import check_options
 if TYPE_CHECKING:
     from ccost.bills.bill import Bill
 
-BATCH_BYTES = 2 << 30
+BATCH_BYTES, BATCH_FILES = 2 << 30, 5000
 Progress = Callable[[int, int], None]
 
 
@@ -43,7 +43,7 @@ def ingest_files(
             progress(len(run.results), len(files))
             with run.noting_failure(found.name):
                 run.take(found)
-            if run.waiting_bytes > BATCH_BYTES:
+            if run.waiting_bytes > BATCH_BYTES or sum(map(len, run.logs.values())) >= BATCH_FILES:
                 run.load_logs()
         run.load_logs()
         run.load_bills()

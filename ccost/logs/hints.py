@@ -14,7 +14,7 @@ _LIKELY_KEYS = {
     "conversation_id": r"(conversation|conv|session|thread|run|chat)(_?id)?",
     "usage.input_tokens": r"(input|in)(_?tok(ens)?)?|tok(ens?)?_?(in|input|prompt)",
     "usage.prompt_tokens": r"prompt(_?tokens)?",
-    "usage.output_tokens": r"(completion|output|out)(_?tok(ens)?)?|tok(ens?)?_?(out|output|completion)",
+    "usage.output_tokens": r"(completion|out(put)?)(_?tok(ens)?)?|tok(ens?)?_?(out|completion)\w*",
     "usage.cache_read_tokens": r"cache_?read\w*",
     "usage.cached_tokens": r"cached\w*",
     "usage.cache_write_tokens": r"cache_?(write|creation)\w*",
@@ -34,9 +34,11 @@ def unrecognised(name: str, records: list[dict[str, Any]], mapping: Mapping) -> 
     guess = mapping._replace(paths=_guess(found) | mapping.paths)
     flags = [f"--map {shlex.quote(f'{f}={path}')}" for f, path in guess.paths.items() if f != path]
     flags += [f"--map {field}=PATH" for field in ("ts", "model", "usage") if not guess.names(field)]
-    as_log = f"ccost ingest {shlex.quote(name)} {' '.join(flags)}"
-    as_bill = "date,provider,model,token_type,tokens,amount_usd"
-    return f"{message}\nIf it is a usage log, try:\n  {as_log}\nIf it is a bill, save it as:\n  {as_bill}"
+    return (
+        f"{message}\nIf it is a usage log, try:\n  ccost ingest {shlex.quote(name)} "
+        f"{' '.join(flags)}\nIf it is a bill, save it with these columns:\n"
+        "  date,provider,model,token_type,tokens,amount_usd"
+    )
 
 
 def _leaves(value: Any, prefix: str = "", depth: int = 4) -> Iterator[tuple[str, Any]]:

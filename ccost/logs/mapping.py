@@ -12,7 +12,6 @@ from ccost.errors import CcostError
 from ccost.inputs import Options
 from ccost.sql import literal
 
-
 # The fields that an app may also name in the metadata that a format carries for it.
 _LABELS = ("conversation_id", "turn", "journey", "step", "job", "tenant", "channel", "outcome")
 

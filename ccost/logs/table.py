@@ -14,7 +14,7 @@ _COUNT = re.compile(r"(?i)\w*(tokens|token_?count)")
 
 
 def write_events(table: Table, mapping: Mapping, target: Path) -> dict[int, str]:
-    """Every column keeps its header, for --map. Returns the reason for each row that is left out."""
+    """Every column keeps its header, for --map. Returns the faults of the rows left out."""
     cells = {header: table.text(name) for name, header in table.headers.items()}
     for name, header in table.headers.items():
         named = [field for field, path in mapping.paths.items() if path == header]
@@ -25,12 +25,12 @@ def write_events(table: Table, mapping: Mapping, target: Path) -> dict[int, str]
     frame = pl.DataFrame(cells)
     fields = {header: pl.col(header) for header in cells}
     for field in FIELDS:
-        if name := table.find(*_SPELLINGS.get(field, (field,))):
-            fields[field] = fields.pop(table.headers[name])
+        if column := table.find(*_SPELLINGS.get(field, (field,))):
+            fields[field] = fields.pop(table.headers[column])
         elif field in JSON_FIELDS and (parts := _parts(table, field)):
             fields[field] = _nested(parts)
     rows = frame.select(
-        table.frame[LINE], pl.struct(**fields).struct.json_encode().alias("json")
+        table.frame[LINE], _struct(fields).struct.json_encode().alias("json")
     ).filter(~pl.col(LINE).is_in(list(table.faults)))
     blanks = pl.lit("\n").repeat_by(pl.col(LINE).diff().fill_null(pl.col(LINE)) - 1).list.join("")
     rows.select(blanks + pl.col("json")).write_csv(
@@ -58,4 +58,8 @@ def _nested(parts: dict[tuple[str, ...], str]) -> pl.Expr:
         for key in dict.fromkeys(path[0] for path in parts)
     }
     is_given = pl.any_horizontal(pl.col(header).is_not_null() for header in parts.values())
-    return pl.when(is_given).then(pl.struct(**members))
+    return pl.when(is_given).then(_struct(members))
+
+
+def _struct(members: dict[str, pl.Expr]) -> pl.Expr:
+    return pl.struct(value.alias(key) for key, value in members.items())

@@ -29,6 +29,7 @@ def attach_usage(ledger: Ledger) -> None:
     ends = "cache.cases" if stored.tokens == recipe.tokens else "cases"
     ledger.db.execute(
         f"create or replace temp view cases as from {cases};"
-        f"create or replace temp view case_ends as select conversation_id, journey, last_ts from {ends}"
+        "create or replace temp view case_ends as "
+        f"select conversation_id, journey, last_ts from {ends}"
     )
     ledger.layers.add("usage")

@@ -29,7 +29,7 @@ def midnight(day: date, zone: ZoneInfo) -> datetime:
 
 
 def stage_rates(ledger: Ledger, meters: list[Row]) -> list[datetime]:
-    """Build `rate_spans` for rows like usage/meters.sql's. Returns the slots that a change splits."""
+    """Build `rate_spans` for rows like usage/meters.sql's. Returns the slots a change splits."""
     rates: list[Row] = []
     days: set[tuple[str, date]] = set()
     for used in meters:
