@@ -1,0 +1,89 @@
+"""Which causes are drift, and since when."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from statistics import median
+
+from ccost.config.reconcile import Reconcile
+from ccost.periods import Period
+from ccost.reconcile.cells import ZERO, Cell
+from ccost.reconcile.compare import Comparison
+
+Amounts = dict[Period, Decimal]
+_JUDGED = ("price", "unlogged", "overlogged", "unexplained")
+
+
+@dataclass
+class Fault:
+    """One cause on one model, from its first bad day on."""
+
+    kind: str
+    model: str | None
+    cells: list[Cell]
+    shares: Amounts  # of the bill, for each day compared
+    bad: list[Period]
+
+    @property
+    def usd(self) -> Decimal:
+        return sum((cell.causes[self.kind] for cell in self.cells), ZERO)
+
+    @property
+    def since(self) -> date:
+        return self.bad[0].first
+
+    @property
+    def span(self) -> Period:
+        return Period(self.since, self.bad[-1].last)
+
+
+def find_faults(comparison: Comparison) -> list[Fault]:
+    dollars: dict[str | None, Amounts] = defaultdict(lambda: defaultdict(Decimal))
+    valued: dict[str | None, Amounts] = defaultdict(lambda: defaultdict(Decimal))
+    groups: dict[tuple[str, str | None, bool, bool], list[Cell]] = defaultdict(list)
+    for cell in comparison.cells:
+        if cell.billed_usd is not None and (cell.is_compared or "unexplained" in cell.causes):
+            dollars[cell.model][cell.span] += cell.billed_usd
+        for part in cell.parts:
+            if part.is_compared:
+                valued[part.model][part.span] += part.logged_usd + sum(part.causes.values())
+        for one in (cell, *cell.parts):
+            for kind in _JUDGED:
+                if one.causes.get(kind):
+                    groups[kind, one.model, one is not cell, one.token_type == "aside"].append(one)
+    faults = []
+    for (kind, model, is_part, _), cells in groups.items():
+        bills = dollars[model]
+        if is_part:
+            bills = {span: bills.get(span, value) for span, value in valued[model].items()}
+        if fault := _judge(comparison.evidence.ledger.config.reconcile, kind, cells, bills):
+            faults.append(fault)
+    return faults
+
+
+def _judge(limits: Reconcile, kind: str, cells: list[Cell], bills: Amounts) -> Fault | None:
+    # Sizes, not sums: a rate too high for one token type must not hide one too low for another.
+    sizes = dict.fromkeys(sorted(bills, key=lambda span: span.first), ZERO)
+    by_type: dict[str | None, Decimal] = defaultdict(Decimal)
+    for cell in cells:
+        sizes[cell.span] += abs(cell.causes[kind])
+        by_type[cell.token_type] += cell.causes[kind]
+    bad = [span for span, size in sizes.items() if limits.is_drift(size, bills[span])]
+    whole = sum(map(abs, by_type.values()), ZERO), sum(bills.values(), ZERO)
+    if not bad and not limits.is_drift(*whole):
+        return None
+    shares = {s: size / abs(bills[s] or size) if size else ZERO for s, size in sizes.items()}
+    # A quiet day counts though it is under the tolerance in dollars, unless it is a mere speck.
+    over = [s for s, share in shares.items() if share * 100 > limits.tolerance_percent]
+    over = over or [span for span in sizes if sizes[span]]
+    speck = median(sizes[span] for span in over) / 10
+    bad = [span for span in over if span in bad or sizes[span] >= speck]
+    # So do the days on which it was building up.
+    spans = list(sizes)
+    start = spans.index(bad[0])
+    while start and shares[spans[start - 1]] > max(shares[spans[start]], shares[bad[0]]) / 4:
+        start -= 1
+    bad = [*spans[start : spans.index(bad[0])], *bad]
+    cells = [cell for cell in cells if cell.span.first >= bad[0].first]
+    return Fault(kind, cells[0].model, cells, {span: shares[span] for span in spans[start:]}, bad)

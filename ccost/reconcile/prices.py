@@ -1,0 +1,131 @@
+"""Dollars that the tokens don't account for: the rates that a bill implies."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from statistics import median
+
+from ccost.periods import DAY, Period
+from ccost.reconcile.cells import ZERO, Cell
+from ccost.reconcile.evidence import Evidence
+from ccost.reconcile.tokens import bounds, volume_cause
+
+Range = tuple[Decimal, Decimal]
+_STEADY_DAYS = 3
+
+
+@dataclass
+class Run:
+    """Days on which the bill keeps one ratio to our rates, for each token type."""
+
+    days: list[list[Cell]] = field(default_factory=list)
+    ratios: dict[str | None, Range] = field(default_factory=dict)
+    until: date | None = None  # None while it lasts
+
+    @property
+    def since(self) -> date:
+        return self.days[0][0].span.first
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for day in self.days for cell in day]
+
+    def take(self, day: list[Cell]) -> bool:
+        """Add a day, if ratios remain that fit it and all before it."""
+        ratios = dict(self.ratios)
+        for cell in day:
+            billed, slack = cell.billed_usd or ZERO, _slack(cell)
+            if cell.expected > 0:
+                low, high = (billed - slack) / cell.expected, (billed + slack) / cell.expected
+                before = ratios.get(cell.token_type, (low, high))
+                ratios[cell.token_type] = max(low, before[0]), min(high, before[1])
+            elif billed > slack:
+                return False
+        if any(low > high for low, high in ratios.values()):
+            return False
+        self.days.append(day)
+        self.ratios = ratios
+        return True
+
+    def is_steady(self) -> bool:
+        """Without tokens, only a ratio that holds to the cent tells a price from a leak."""
+        cells = [cell for cell in self.cells if cell.expected > 0]
+        if len(self.days) < _STEADY_DAYS or sum(abs(c.rest) - 3 * c.rounding for c in cells) < 0:
+            return False
+        ratios = {kind: self.mean(kind) for kind in self.ratios}
+        misses = [
+            abs((c.billed_usd or 0) - c.expected * ratios[c.token_type])
+            / (c.rounding + c.expected / 1000)
+            for c in cells
+        ]
+        is_billed = any(cell.billed_usd for cell in cells)
+        return is_billed and median(misses) <= 1
+
+    def mean(self, token_type: str | None) -> Decimal:
+        """The typical ratio, which a day with calls in flight doesn't move."""
+        cells = [c for c in self.cells if c.token_type == token_type and c.expected > 0]
+        return median((cell.billed_usd or 0) / cell.expected for cell in cells)
+
+
+def _slack(cell: Cell) -> Decimal:
+    """How far a cell's dollars can be from their expected value, with the rates right."""
+    if not cell.parts:
+        return cell.rounding + max(sum(cell.reach[s, up] for s in (-1, 1)) for up in (True, False))
+    slack = cell.rounding
+    for part in cell.parts:  # a token gap was valued at the average of these rates
+        rates = [rate for row in part.logs for rate in row["rates"]] or [ZERO]
+        slack += abs(part.gap) * (max(rates) - min(rates))
+    return slack
+
+
+def find_runs(cells: list[Cell]) -> list[Run]:
+    """Cut one model's days that are off into as few runs as will fit."""
+    days: dict[Period, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        if cell.is_compared and cell.billed_usd is not None and not cell.is_unpriced:
+            days[cell.span] += [cell] if cell.token_type != "fees" else []
+    runs: list[Run] = []
+    for span, day in days.items():
+        if runs and not runs[-1].until:
+            if runs[-1].take(day):
+                continue
+            runs[-1].until = span.first - DAY
+        is_off = any(abs(c.rest) > (_slack(c) if c.parts else c.rounding) for c in day)
+        if is_off and (run := Run()).take(day):
+            runs.append(run)
+    return runs
+
+
+def is_price(evidence: Evidence, run: Run) -> bool:
+    if not all(cell.has_tokens for cell in run.cells if cell.logged_usd or cell.billed_usd):
+        return run.is_steady()
+    return len(run.days) >= _STEADY_DAYS or not all(_is_mix(evidence, c) for c in run.cells)
+
+
+def settle_rest(evidence: Evidence, cell: Cell, is_in_run: bool, is_logged: bool) -> None:
+    """Give the last of a cell's dollars a cause."""
+    if not (rest := cell.rest):
+        return
+    if not cell.is_compared:
+        cell.causes["uncovered"] += rest
+    elif cell.is_unpriced:
+        cell.causes["unpriced"] += rest
+    elif abs(rest) <= cell.rounding:
+        cell.causes["rounding"] += rest
+    elif is_in_run and cell.token_type != "fees":
+        cell.causes["price"] += rest
+    elif cell.has_tokens and _is_mix(evidence, cell):
+        largest = max(cell.parts, key=lambda part: abs(part.gap))
+        largest.causes[volume_cause(largest)] += rest
+    elif cell.has_tokens and cell.expected:
+        cell.causes["price"] += rest
+    else:  # dollars for a model with no logged call are unlogged, whatever their rate
+        cell.causes["unexplained" if is_logged or rest < 0 else "unlogged"] += rest
+
+
+def _is_mix(evidence: Evidence, cell: Cell) -> bool:
+    """Whether the token gap, in some mix of tiers and types, accounts for the dollars."""
+    ranges = [bounds(evidence, part) for part in cell.parts]
+    low, high = (sum(pair[n] for pair in ranges) for n in (0, 1))
+    return low - cell.rounding <= cell.gap <= high + cell.rounding
