@@ -1,8 +1,11 @@
 """ccost reconcile"""
 
+import shlex
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from decimal import Decimal
 from enum import StrEnum
+from itertools import groupby
 from typing import Annotated
 
 import typer
@@ -19,11 +22,36 @@ from ccost.cli.options import (
     PeriodOption,
 )
 from ccost.cli.output import Block, Column, Grid, Line
-from ccost.ledger import open_ledger
+from ccost.close import closed_notes
+from ccost.ledger import Row, open_ledger
+from ccost.periods import Period
 from ccost.reconcile import Reconciliation
 from ccost.reconcile import reconcile as compare
 
 _COLOURS = {"ok": "green", "drift": "red", "incomplete": "yellow"}
+_HALF_CENT = Decimal("0.005")
+_BARS = "▁▂▃▄▅▆▇█"
+_TREND_DAYS = 35
+
+
+def _tokens(count: int | None) -> str:
+    if count is None or count < 10**6:
+        return words.count(count)
+    return f"{count / 10**6:.2f}M" if count < 10**9 else f"{count / 10**9:,.2f}B"
+
+
+def _gap(usd: Decimal | None) -> str:
+    return "<$0.01" if usd and abs(usd) < _HALF_CENT else words.signed_usd(usd)
+
+
+_FIGURES = (
+    Column("logged_tokens", "Logged tokens", _tokens),
+    Column("billed_tokens", "Billed tokens", _tokens),
+    Column("logged_usd", "Logged", words.usd),
+    Column("billed_usd", "Billed", words.usd),
+    Column("gap_usd", "Gap", _gap),
+    Column("status", "Status", lambda status: Text(status, _COLOURS[status]), left=True),
+)
 
 
 class By(StrEnum):
@@ -57,6 +85,7 @@ def reconcile(
     """
     with open_ledger(db, config) as ledger:
         result = compare(ledger, period, provider=provider, model=model)
+        notes = result.notes + closed_notes(ledger, result.period)
     rows = result.days if by == By.day else result.rows
     document = {
         "status": result.status,
@@ -64,35 +93,91 @@ def reconcile(
         "rows": rows,
         "total": result.total,
         "findings": [asdict(finding) for finding in result.findings],
-        "notes": result.notes,
+        "notes": notes,
         "compared_through": result.compared_through,
     }
 
     def html() -> str:
         from ccost.html import reconciliation_page
 
-        return reconciliation_page(result)
+        return reconciliation_page(replace(result, notes=notes))
 
-    deliver(format, output, document, rows, lambda: _page(result, by), html)
+    deliver(format, output, document, rows, lambda: _page(result, notes, by), html)
     raise typer.Exit(EXIT_CODES[result.status])
 
 
-def _page(result: Reconciliation, by: By) -> Iterator[Block]:
-    yield Line(f"{result.period}: {result.status}", f"bold {_COLOURS[result.status]}")
-    yield Grid(
-        [
-            Column("model", "Model"),
-            Column("logged_usd", "Logged", words.usd),
-            Column("billed_usd", "Billed", words.usd),
-            Column("gap_usd", "Gap", words.signed_usd),
-            Column("status", "Status", Text),
-        ],
-        result.rows,
-        result.total,
-    )
-    yield Line(", ".join(f"{k} {words.signed_usd(v)}" for k, v in result.total["causes"].items()))
+def _page(result: Reconciliation, notes: list[str], by: By) -> Iterator[Block]:
+    yield Line(f"{result.period}: {_verdict(result)}", f"bold {_COLOURS[result.status]}")
+    if result.rows:
+        yield _table(result, by)
+    if lines := [*_totals(result.total), *_trends(result)]:
+        yield Line("\n".join(lines))
     for finding in result.findings:
-        yield Line(f"{finding.kind}: {finding.message}")
+        yield Line(f"{finding.kind.capitalize()}: {finding.message}")
         if finding.fix:
-            yield Line(finding.fix, verbatim=True)
-    yield Line("\n".join(result.notes))
+            yield Line(finding.fix, "cyan", verbatim=True)
+    if notes:
+        yield Line("\n".join(notes), "dim" if result.status == "ok" else "")
+    if by == By.model and (model := next((f.model for f in result.findings if f.model), None)):
+        drill = f"--period {result.period} --by day --model {shlex.quote(words.text(model))}"
+        yield Line(f"Next: ccost reconcile {drill}", verbatim=True)
+
+
+def _verdict(result: Reconciliation) -> str:
+    if result.status == "ok":
+        return "the logs match the bills."
+    if result.status == "incomplete":
+        return "cannot tell, because data is missing." + " The rest agrees." * bool(
+            result.compared_through
+        )
+    verdict = f"drift, {words.plural(len(result.findings), 'finding')}."
+    gap = result.total["gap_usd"]
+    if gap and abs(gap) >= _HALF_CENT:
+        verdict += f" Billed {words.usd(abs(gap))} {'more' if gap > 0 else 'less'} than logged."
+    return verdict
+
+
+def _table(result: Reconciliation, by: By) -> Grid:
+    """Each provider heads its models, or each model its days."""
+    rows: list[Row] = []
+    source, key = (result.days, _name) if by == By.day else (result.rows, _owner)
+    for head, group in groupby(source, key):
+        rows.append({"name": head})
+        for row in group:
+            name = Period(row["day"], row["last_day"]) if by == By.day else _model(row)
+            rows.append(row | {"name": f"  {name}"})
+    columns = [Column("name", by.capitalize()), *_FIGURES]
+    return Grid(columns, rows, result.total | {"name": "Total"})
+
+
+def _owner(row: Row) -> str:
+    return " ".join(filter(None, [row["provider"], row["account"]]))
+
+
+def _model(row: Row) -> str:
+    return str(row["model"] or ("all models" if row["logged_tokens"] else "no model"))
+
+
+def _name(row: Row) -> str:
+    model = row["model"] or f"{row['provider']}, {_model(row)}"
+    return f"{model} ({row['account']})" if row["account"] else str(model)
+
+
+def _totals(total: Row) -> Iterator[str]:
+    if causes := total["causes"]:
+        yield "Causes: " + ", ".join(f"{name} {_gap(usd)}" for name, usd in causes.items())
+    if total["unattributed_usd"]:
+        yield f"Unattributed: {words.usd(total['unattributed_usd'])} of what was logged"
+    if total["unpriced_calls"]:
+        yield f"Unpriced: {words.plural(total['unpriced_calls'], 'call')}, not in the logged dollars"
+
+
+def _trends(result: Reconciliation) -> Iterator[str]:
+    """The gap of each drifting model, as a share of each of its last days' bills."""
+    for name, group in groupby(result.days, _name):
+        days = list(group)[-_TREND_DAYS:]
+        shares = [None if d["status"] == "incomplete" else d["gap_share"] for d in days]
+        peak = max((share for share in shares if share), key=abs, default=None)
+        if peak and len(days) > 2 and any(day["status"] == "drift" for day in days):
+            bars = "".join(" " if s is None else _BARS[round(abs(s / peak) * 7)] for s in shares)
+            yield f"Daily gap: {bars} {words.text(name)}, up to {words.percent(peak, 0)}"

@@ -12,7 +12,7 @@ from ccost.rates.terms import FEES, Model
 
 def toml_entry(table: str, values: Mapping[str, str | Decimal | date | None]) -> str:
     """One `[[prices]]` or `[[discounts]]` entry. Keys whose value is None are left out."""
-    lines = [f"{key} = {_written(value)}" for key, value in values.items() if value is not None]
+    lines = [f"{key} = {toml_value(value)}" for key, value in values.items() if value is not None]
     return "\n".join([f"[[{table}]]", *lines])
 
 
@@ -40,7 +40,7 @@ def blank_rates(units: Iterable[str]) -> str:
     )
 
 
-def _written(value: str | Decimal | date) -> str:
+def toml_value(value: str | Decimal | date) -> str:
     if isinstance(value, Decimal):
         return f"{value.normalize():f}"
     if isinstance(value, date):

@@ -1,5 +1,6 @@
 """Logged against billed, with a cause for every dollar between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -11,6 +12,7 @@ from ccost.ledger import Ledger, Row
 from ccost.periods import DAY, Period, parse_period, today
 from ccost.rates.names import provider_name
 from ccost.reconcile import alarms, summary
+from ccost.reconcile.cells import ZERO
 from ccost.reconcile.compare import Comparison, compare
 from ccost.reconcile.diagnose import diagnose
 from ccost.reconcile.evidence import Evidence, gather
@@ -47,7 +49,9 @@ def reconcile(
     has_scopes = any(row["has_scope"] for row in extents)
     loose = alarms.unattributed(ledger.config.reconcile, steps) if has_scopes else []
 
-    rows, days, findings, notes, through = [], [], [], [], {}
+    rows, days, findings = [], [], []
+    notes: list[str] = []
+    through: dict[str, date] = {}
     for evidence, wanted in _chosen(everyone, provider, model):
         comparison = compare(evidence)
         found = diagnose(comparison, find_faults(comparison)) + alarms.unpriced(comparison)
@@ -71,7 +75,7 @@ def reconcile(
         notes.append(f"There are no calls and no charges in {period}. See `ccost status`.")
     elif steps and not has_scopes:
         notes.append("No call names a conversation_id or a job. Log one to see who spends what.")
-    findings.sort(key=lambda finding: -abs(finding.usd or 0))
+    findings.sort(key=lambda finding: -abs(finding.usd or ZERO))
     total = summary.total(rows)
     status = "drift" if findings else total["status"]
     return Reconciliation(
@@ -96,7 +100,7 @@ def _latest_month(ledger: Ledger, extents: list[Row], coverage: list[Row]) -> Pe
 
 def _chosen(
     everyone: list[Evidence], provider: str | None, model: str | None
-) -> list[tuple[Evidence, str | None]]:
+) -> Sequence[tuple[Evidence, str | None]]:
     """The providers asked for, each with the model's name as it knows it."""
     if provider and everyone:
         names = sorted({evidence.provider for evidence in everyone})

@@ -81,12 +81,14 @@ def unattributed(limits: Reconcile, steps: list[Row]) -> list[Finding]:
         ]
         if not days:
             continue
-        rows = [row for row in rows if row["day"] >= days[0]]
-        usd, calls = (sum(row[key] for row in rows) for key in ("usd", "calls"))
+        is_new = sum(day < rows[0]["day"] for day in shares) > 1  # else it was there, but small
+        since = rows[0]["day"] if is_new else days[0]
+        rows = [row for row in rows if row["day"] >= since]
+        usd, calls = sum((row["usd"] for row in rows), ZERO), sum(row["calls"] for row in rows)
         peak = max(shares[day] for day in days)
         where = f" in step `{words.text(step)}`" if step else ""
         message = (
-            f"Since {days[0]}, {words.plural(calls, f'{words.text(model)} call')}{where} had no "
+            f"Since {since}, {words.plural(calls, f'{words.text(model)} call')}{where} had no "
             f"conversation or job: {words.usd(usd)}. Such calls reached {words.percent(peak)} of a "
             f"day's spend{', and are growing' * grows}. Make them inside `cost_scope`, or log a "
             "conversation_id or job."
@@ -97,7 +99,7 @@ def unattributed(limits: Reconcile, steps: list[Row]) -> list[Finding]:
                 provider=provider,
                 model=model,
                 step=step,
-                since=days[0],
+                since=since,
                 usd=usd,
                 message=message,
                 details={"calls": calls, "is_growing": grows, "last_day": days[-1]},

@@ -69,6 +69,12 @@ class Cell:
         return any(row["is_unpriced"] for row in self.logs)
 
     @property
+    def rates(self) -> list[Decimal]:
+        """What the logged tokens cost: on average too, since subsets have rates of their own."""
+        average = [row["usd"] / row["tokens"] for row in self.logs if row["tokens"]]
+        return [rate for row in self.logs for rate in row["rates"]] + average
+
+    @property
     def expected(self) -> Decimal:
         """The bill's tokens at our rates, once the parts have their causes."""
         return self.logged_usd + sum(sum(part.causes.values()) for part in self.parts)

@@ -45,7 +45,7 @@ def changed_step(
         worth = (before - after) * sum(exposure[d] for d in sides[1]) * float(each)
         if (
             usd
-            and 0.6 < worth / float(usd) < 1.6
+            and 0.7 < worth / float(usd) < 1.5
             and (before - after) ** 2 > 9 * (doubt + more_doubt)
         ):
             found.append(StepChange(step, "conversation" if is_talk else "day", before, after))

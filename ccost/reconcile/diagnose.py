@@ -7,13 +7,14 @@ from typing import Any
 
 from ccost import words
 from ccost.findings import Finding
-from ccost.rates.entries import toml_entry
+from ccost.rates.entries import toml_entry, toml_value
 from ccost.rates.terms import TOKEN_TYPES, Meter
 from ccost.reconcile import fixes
 from ccost.reconcile.cells import ZERO, Cell, probes
 from ccost.reconcile.compare import Comparison
 from ccost.reconcile.culprits import changed_step, holder, is_growing
 from ccost.reconcile.faults import Fault
+from ccost.reconcile.tokens import TERMS
 
 _MOST_ENTRIES = 3
 _NEXT = {
@@ -78,8 +79,8 @@ def _timezone(comparison: Comparison) -> list[Finding]:
         f"{words.plural(len(days), 'day')} differ for that reason. If the logs have local times "
         "with no offset, log UTC. Otherwise set the billing timezone in ccost.toml:"
     )
-    quoted = toml_entry("", {"key": provider}).partition(" = ")[2]
-    fix = f'[providers.{provider if provider.isascii() and provider.isalnum() else quoted}]\ntimezone = "{zone}"'
+    key = provider if provider.isascii() and provider.isalnum() else toml_value(provider)
+    fix = f'[providers.{key}]\ntimezone = "{zone}"'
     usd = sum(moved.values(), ZERO)
     details = {"timezone": zone, "last_day": days[-1]}
     return [_finding(comparison, message, details, kind="timing", since=days[0], usd=usd, fix=fix)]
@@ -166,8 +167,7 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
         fix = "\n\n".join(f"{toml_entry('bills.lines', {'line': x})}\n{blank}" for x in items)
         return _of_fault(comparison, fault, message, {"lines": items}, fix=fix)
     if fault.kind == "unexplained" and first.measure == "tokens":
-        keys = ("service_tier", "region", "account", "unit")
-        terms = sorted({x[k] for c in fault.cells for x in c.lines for k in keys if x[k]})
+        terms = sorted({f"{k} {x[k]}" for c in fault.cells for x in c.lines for k in TERMS if x[k]})
         message = (
             f"{when}, the bill has {name} tokens on other terms ({words.text(', '.join(terms))}) "
             f"than the logs do: {words.signed_usd(fault.usd)}. The rates are right. Log each "
@@ -187,11 +187,11 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
     amount += " so far" * when.startswith("Since")
     if first.measure == "tokens":
         details["tokens"] = int(sum(cell.left for cell in fault.cells))
-        if abs(sum(cell.left for cell in volumes)) * 20 < abs(details["tokens"]):
+        if abs(int(sum(cell.left for cell in volumes))) * 20 < abs(details["tokens"]):
             message = (
-                f"{when}, {name} has {'more' if fault.usd > 0 else 'fewer'} {_listed(types)} tokens "
-                f"on the bill than in the logs ({amount}), though all types together agree. The "
-                "logs put tokens under the wrong type: log the provider's usage block unchanged."
+                f"{when}, {name} has {'more' if fault.usd > 0 else 'fewer'} {_listed(types)} "
+                f"tokens on the bill than in the logs ({amount}), though all types together agree. "
+                "The logs have the wrong token type: log the provider's usage block unchanged."
             )
             return _of_fault(comparison, fault, message, details)
     change = changed_step(evidence, fault.model, fault.span, fault.usd)
@@ -228,6 +228,10 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
         sentences.append(
             f"{words.plural(unknown, 'logged call')} with no usage may hold some of it."
         )
+    if empty := [
+        span for span in fault.bad if not any(row["day"] in span for row in evidence.steps)
+    ]:
+        sentences.append(f"No call at all was logged on {empty[0]}: is a log file missing?")
     export = _TOKEN_EXPORTS.get(evidence.provider, "an export with tokens by model and day")
     settle = f"Dollars alone cannot tell a price from a gap in the logs: load {export}."
     if types == ["fees"]:
@@ -253,7 +257,8 @@ def _unvalued(comparison: Comparison) -> list[Finding]:
         tokens = int(sum((part.left for part in parts), Decimal(0)))
         message = (
             f"From {since}, {_name(comparison, model)} is billed for {words.count(abs(tokens))} "
-            f"{'more' if is_more else 'fewer'} tokens than were logged, at no known rate. {_NEXT[kind]}"
+            f"{'more' if is_more else 'fewer'} tokens than were logged, at no known rate. "
+            + _NEXT[kind]
         )
         details = {"tokens": tokens, "last_day": parts[-1].span.last}
         findings.append(_finding(comparison, message, details, kind=kind, model=model, since=since))

@@ -31,7 +31,7 @@ class Evidence:
     lines: list[Row]
     logged: list[Row]
     steps: list[Row]
-    _rates: dict[Meter, list[Rate]] = field(default_factory=dict)
+    _rates: dict[Meter, list[Rate]] = field(default_factory=dict, init=False)
 
     def log_ends(self) -> list[datetime]:
         """The first and the last call, on the billing clock. Empty with no logs."""
@@ -45,7 +45,8 @@ class Evidence:
     def recut(self, zone: ZoneInfo) -> None:
         """From now on, see the logs in the days of another timezone."""
         self.zone = zone
-        self.logged = own(_read_logs(self.ledger, {self.provider: zone}, self.window), self)
+        rows = _read_logs(self.ledger, {self.provider: zone}, self.window)
+        self.logged = _of(rows, self.provider, self.account)
 
     def rates(self, meter: Meter, span: Period) -> list[Rate]:
         if meter not in self._rates:
@@ -83,10 +84,6 @@ def epoch(day: date, zone: ZoneInfo, at: time = time.min) -> float:
     return datetime.combine(day, at, zone).timestamp()
 
 
-def own(rows: list[Row], owner: Evidence) -> list[Row]:
-    return _of(rows, owner.provider, owner.account)
-
-
 def gather(
     ledger: Ledger, period: Period, extents: list[Row], coverage: list[Row]
 ) -> list[Evidence]:
@@ -97,11 +94,12 @@ def gather(
     zones = {provider: ledger.prices.timezone(provider) for provider in providers}
     logged = _read_logs(ledger, zones, window)
     steps = ledger.rows("reconcile/steps")
-    tables = (extents, coverage, lines, logged, steps)
+    tables = {"extents": extents, "coverage": coverage, "lines": lines, "logged": logged}
     return [
         Evidence(
             *(ledger, provider, account, period, window, zones[provider]),
-            *(_of(rows, provider, account) for rows in tables),
+            steps=_of(steps, provider, account),
+            **{name: _of(rows, provider, account) for name, rows in tables.items()},
         )
         for provider in providers
         for account in _accounts(_of(steps, provider), _of(coverage + lines, provider))
@@ -120,9 +118,8 @@ def _of(rows: list[Row], provider: str, account: str | None = None) -> list[Row]
 
 def _instants(window: Period) -> tuple[datetime, datetime]:
     """Wide enough for the window's days in any timezone."""
-    return datetime.combine(window.first - DAY, time()), datetime.combine(
-        window.last + 2 * DAY, time()
-    )
+    first, after = window.first - DAY, window.last + 2 * DAY
+    return datetime.combine(first, time()), datetime.combine(after, time())
 
 
 def _read_logs(ledger: Ledger, zones: dict[str, ZoneInfo], window: Period) -> list[Row]:

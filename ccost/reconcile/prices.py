@@ -22,6 +22,7 @@ class Run:
     days: list[list[Cell]] = field(default_factory=list)
     ratios: dict[str | None, Range] = field(default_factory=dict)
     until: date | None = None  # None while it lasts
+    follows_gap: bool = False  # the day before it was off too, in another way
 
     @property
     def since(self) -> date:
@@ -50,17 +51,20 @@ class Run:
 
     def is_steady(self) -> bool:
         """Without tokens, only a ratio that holds to the cent tells a price from a leak."""
-        cells = [cell for cell in self.cells if cell.expected > 0]
-        if len(self.days) < _STEADY_DAYS or sum(abs(c.rest) - 3 * c.rounding for c in cells) < 0:
-            return False
         ratios = {kind: self.mean(kind) for kind in self.ratios}
-        misses = [
-            abs((c.billed_usd or 0) - c.expected * ratios[c.token_type])
-            / (c.rounding + c.expected / 1000)
-            for c in cells
+        telling = [day for day in self.days if any(abs(c.rest) > 3 * c.rounding for c in day)]
+        holds = [
+            all(
+                abs((cell.billed_usd or 0) - cell.expected * ratios.get(cell.token_type, 0))
+                <= cell.rounding + cell.expected / 1000
+                for cell in day
+            )
+            for day in telling
         ]
-        is_billed = any(cell.billed_usd for cell in cells)
-        return is_billed and median(misses) <= 1
+        is_billed = any(cell.billed_usd for cell in self.cells)
+        # A few days in the midst of a leak can agree by chance.
+        needed = _STEADY_DAYS * (1 + self.follows_gap + bool(self.until))
+        return is_billed and sum(holds) >= max(needed, 0.6 * len(holds))
 
     def mean(self, token_type: str | None) -> Decimal:
         """The typical ratio, which a day with calls in flight doesn't move."""
@@ -74,7 +78,7 @@ def _slack(cell: Cell) -> Decimal:
         return cell.rounding + max(sum(cell.reach[s, up] for s in (-1, 1)) for up in (True, False))
     slack = cell.rounding
     for part in cell.parts:  # a token gap was valued at the average of these rates
-        rates = [rate for row in part.logs for rate in row["rates"]] or [ZERO]
+        rates = part.rates or [ZERO]
         slack += abs(part.gap) * (max(rates) - min(rates))
     return slack
 
@@ -87,12 +91,12 @@ def find_runs(cells: list[Cell]) -> list[Run]:
             days[cell.span] += [cell] if cell.token_type != "fees" else []
     runs: list[Run] = []
     for span, day in days.items():
-        if runs and not runs[-1].until:
+        if follows_gap := bool(runs and not runs[-1].until):
             if runs[-1].take(day):
                 continue
             runs[-1].until = span.first - DAY
         is_off = any(abs(c.rest) > (_slack(c) if c.parts else c.rounding) for c in day)
-        if is_off and (run := Run()).take(day):
+        if is_off and (run := Run(follows_gap=follows_gap)).take(day):
             runs.append(run)
     return runs
 
@@ -100,7 +104,7 @@ def find_runs(cells: list[Cell]) -> list[Run]:
 def is_price(evidence: Evidence, run: Run) -> bool:
     if not all(cell.has_tokens for cell in run.cells if cell.logged_usd or cell.billed_usd):
         return run.is_steady()
-    return len(run.days) >= _STEADY_DAYS or not all(_is_mix(evidence, c) for c in run.cells)
+    return not all(_is_mix(evidence, cell) for cell in run.cells) or run.is_steady()
 
 
 def settle_rest(evidence: Evidence, cell: Cell, is_in_run: bool, is_logged: bool) -> None:

@@ -49,7 +49,7 @@ def summarise(comparison: Comparison, findings: list[Finding]) -> tuple[list[Row
             figures = _figures(spans[span], steps[model, span], has_usd, has_logs)
             if any(_marks(f, names, span, spans[span], steps[model, span]) for f in findings):
                 figures["status"] = "drift"
-            own.append(names | {"day": span.first, "last_day": span.last} | figures)
+            own.append(names | {"day": span.first, "last_day": span.last} | _with_share(figures))
         rows.append(names | total(own))
         days += own
     return rows, days
@@ -57,11 +57,21 @@ def summarise(comparison: Comparison, findings: list[Finding]) -> tuple[list[Row
 
 def total(rows: list[Row]) -> Row:
     statuses = {row["status"] for row in rows} or {"incomplete"}
-    return {
+    figures = {
         "status": min(statuses, key=("drift", "incomplete", "ok").index),
         **{key: _known_sum(row[key] for row in rows) for key in _SUMS},
         "causes": _summed(row["causes"] for row in rows),
     }
+    return _with_share(figures)
+
+
+def _with_share(row: Row) -> Row:
+    """The gap as a share of the bill: in dollars, or in tokens if it has none."""
+    unit = "tokens" if row["billed_usd"] is None else "usd"
+    logged, billed = row[f"logged_{unit}"], row[f"billed_{unit}"]
+    gap = row["gap_usd"] if unit == "usd" or None in (logged, billed) else billed - logged
+    is_known = gap is not None and billed
+    return row | {"gap_share": round(Decimal(gap) / billed, 12) if is_known else None}
 
 
 def _known_sum(values: Iterable[Any]) -> Any:
@@ -90,7 +100,7 @@ def _figures(cells: list[Cell], steps: list[Row], has_usd: bool, has_logs: bool)
         else:
             causes += [one.causes for one in (cell, *cell.parts)]
             causes.append({"timing": cell.logged_usd - cell.shown_usd})
-            is_incomplete |= abs(cell.causes.get("uncovered", 0)) > cell.rounding
+            is_incomplete |= abs(cell.causes.get("uncovered", ZERO)) > cell.rounding
         is_incomplete |= any(part.gap and not part.is_compared for part in cell.parts)
     has_gap = has_usd and has_logs
     return {
@@ -176,5 +186,4 @@ def _runs(days: Iterable[date]) -> str:
     for day in sorted(set(days)):
         first = runs.pop().first if runs and runs[-1].last + DAY == day else day
         runs.append(Period(first, day))
-    more = f" and {words.plural(len(runs) - 3, 'more stretch')}" * (len(runs) > 3)
-    return ", ".join(map(str, runs[:3])) + more.replace("stretchs", "stretches")
+    return ", ".join(map(str, runs[:3])) + " and later days" * (len(runs) > 3)
