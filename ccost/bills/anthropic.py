@@ -38,7 +38,8 @@ def read(table: Table, config: Config) -> Draft | None:
         measure, rows = "usd", _costs(table, is_api)
     elif table.find(*_COUNTS["input"]):
         counts = {key: table.counts(*names) for key, names in _COUNTS.items()}
-        table.reject(counts["output"].is_null() & ~_is_idle(table), "no count of output tokens")
+        for name in ("input", "output"):
+            table.reject(counts[name].is_null() & ~_is_idle(table), f"no count of {name} tokens")
         measure, rows = "tokens", by_count(_dimensions(table), counts)
     else:
         return None

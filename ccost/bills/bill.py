@@ -1,10 +1,11 @@
 """What an adapter hands over, and how that becomes rows of dollars or tokens per billing day."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
@@ -14,7 +15,7 @@ import xxhash
 
 from ccost.config import Config
 from ccost.errors import CcostError
-from ccost.inputs import Input, Options
+from ccost.inputs import Input
 from ccost.periods import Period, parse_period
 from ccost.tables import LINE, Table
 from ccost.tables.numbers import DECIMAL
@@ -34,6 +35,8 @@ _COLUMNS: dict[str, Any] = {
     LINE: pl.Int64,
 }
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+AMOUNT = pl.coalesce("usd", "tokens", "uses").alias("amount")
+IS_MONTHLY = (pl.col("first_day") < pl.col("last_day")).alias("is_monthly")
 
 
 @dataclass
@@ -46,7 +49,8 @@ class Draft:
     range_in_name: bool = False  # the file's name may say which days it covers
     has_parts: bool = False  # one line may be spread over several files
     is_paged: bool = False  # a row's time and dimensions identify it
-    skipped: int = 0
+    skipped: int = 0  # rows that are not for LLMs
+    repeated: int = 0  # requests that the file lists twice
 
 
 @dataclass(eq=False)
@@ -61,6 +65,10 @@ class Bill:
     faults: dict[int, str]
     notes: list[str] = field(default_factory=list)
     is_pulled: bool = False
+
+    @property
+    def has_requests(self) -> bool:
+        return self.rows["request_id"].count() > 0
 
 
 def rows_of(table: Table, **columns: Any) -> pl.DataFrame:
@@ -90,7 +98,7 @@ def range_in_name(name: str) -> Period | None:
     return None
 
 
-def finish(draft: Draft, table: Table, file: Input, options: Options, config: Config) -> Bill:
+def finish(draft: Draft, table: Table, file: Input, config: Config) -> Bill:
     rows = draft.rows.select(
         (pl.col(name) if name in draft.rows.columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in _COLUMNS.items()
@@ -99,23 +107,20 @@ def finish(draft: Draft, table: Table, file: Input, options: Options, config: Co
         table.faults.setdefault(line, "no date")
     is_bad = pl.col(LINE).is_in(list(table.faults)).fill_null(False)
     rows = rows.filter(~is_bad, pl.col("start").is_not_null()).with_columns(
-        pl.col("account").fill_null(pl.lit(options.account, pl.String)),
+        pl.col("account").fill_null(pl.lit(table.options.account, pl.String)),
         pl.col("charge_type").fill_null("usage"),
     )
     rows = _in_dollars(_in_billing_days(rows, file, config), file, config)
     is_hour = pl.col("first_at") == pl.col("last_at")
     if draft.is_paged and rows.select(is_hour.n_unique().over("first_day").max()).item() == 2:
         raise CcostError(f"{file.name} has pages by hour and by day. Save each in its own file.")
-    extent = rows.group_by(*OWNER, "portion", is_monthly=pl.col("first_day") < pl.col("last_day"))
-    digest = xxhash.xxh3_128()
+    extent = rows.group_by(*OWNER, "portion", IS_MONTHLY)
     with file.content.open("rb") as content:
-        while block := content.read(1 << 20):
-            digest.update(block)
-        size = content.tell()
+        digest = hashlib.file_digest(content, xxhash.xxh3_128)  # type: ignore[arg-type]
     return Bill(
         file,
         digest.hexdigest(),
-        size,
+        file.content.stat().st_size,
         draft,
         _summed(rows),
         extent.agg(pl.col("first_day").min(), pl.col("last_day").max()),
@@ -179,7 +184,7 @@ def _in_dollars(rows: pl.DataFrame, file: Input, config: Config) -> pl.DataFrame
         name, day = lacking.select(currency, "first_day").row(0)
         raise CcostError(
             f"{file.name} is in {name}, with no exchange rate for {day}. Add to ccost.toml:\n"
-            f'[[bills.exchange_rates]]\ncurrency = "{name}"\nfrom = {date(day.year, day.month, 1)}\n'
+            f'[[bills.exchange_rates]]\ncurrency = "{name}"\nfrom = {day:%Y-%m}-01\n'
             f"usd = ...  # dollars for one {name}"
         )
     return rows
@@ -187,8 +192,8 @@ def _in_dollars(rows: pl.DataFrame, file: Input, config: Config) -> pl.DataFrame
 
 def _half_of_last_place(amounts: pl.Series) -> pl.Expr:
     """The finest amount shows the bill's precision, which is taken to be at least the cent."""
-    places = amounts.cast(pl.String).str.extract(r"\.(\d*?)0*$").str.len_bytes().sort().drop_nulls()
-    return pl.lit(Decimal("0.5").scaleb(-max(2, min(places.last() or 0, 17)))).cast(DECIMAL)  # type: ignore[type-var, operator]
+    places = next((n for n in range(2, 17) if (amounts == amounts.round(n)).all()), 17)
+    return pl.lit(Decimal("0.5").scaleb(-places)).cast(DECIMAL)
 
 
 def _summed(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Bills in JSON, as tables: pages of an API, and BigQuery's export."""
 
 import re
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,76 +17,63 @@ from ccost.config import Config
 from ccost.errors import CcostError
 from ccost.inputs import Input, Options
 from ccost.tables import Table
-from ccost.tables.read import table_of
+from ccost.tables.read import NotATable, table_of
 
 Row = dict[str, str | None]
 # A number keeps its digits: it is never a float.
 DECODER = msgspec.json.Decoder(float_hook=str)
 _TIMES = ("starting_at", "ending_at", "start_time", "end_time")
+_FIGURE = re.compile("(amount|value|quantity|tokens|requests)$")
+_NOT_A_REPORT = (ValueError, TypeError, AttributeError, RecursionError, pl.exceptions.PolarsError)
 
 
-def read_document(file: Input, start: str, source: Path | bytes, options: Options) -> Table | None:
-    """None unless the text is a bill. `start` is its beginning."""
+def read_document(file: Input, start: str, source: Path | bytes, options: Options) -> Table:
+    """`start` is the beginning of the text, and `source` all of it."""
     is_export = '"usage_start_time"' in start and '"sku"' in start
-    if not (
-        is_export or ('"data"' in start and re.search('"starting_at"|"bucket"|"has_more"', start))
-    ):
-        return None
+    has_pages = '"data"' in start and re.search('"starting_at"|"bucket"|"has_more"', start)
+    if not (is_export or has_pages):
+        raise NotATable
     try:
         if is_export and start.lstrip().startswith("{"):
             return table_of(file.name, pl.scan_ndjson(source, schema=EXPORT_FIELDS), options)
-        text = (source if isinstance(source, bytes) else source.read_bytes()).removeprefix(
-            b"\xef\xbb\xbf"
-        )
+        text = source if isinstance(source, bytes) else source.read_bytes()
+        text = text.removeprefix(BOM_UTF8)
         if is_export:
             return table_of(file.name, pl.read_json(text, schema=EXPORT_FIELDS).lazy(), options)
-        # Pages may follow one another, on a line each or not.
-        values = DECODER.decode_lines(text)
-        pages = [
-            page for value in values for page in (value if isinstance(value, list) else [value])
-        ]
-        return table_of_pages(file.name, pages, options, {})
-    except (
-        ValueError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        pl.exceptions.PolarsError,
-    ) as error:
+        # Pages may follow one another, on a line each or not, or be in a list.
+        values = (v if isinstance(v, list) else [v] for v in DECODER.decode_lines(text))
+        return table_of_pages(file.name, [page for v in values for page in v], options, {})
+    except _NOT_A_REPORT as error:
         raise CcostError(
-            f"{file.name} is cut off, or is not as its API writes it ({str(error)[:100]}). Save it again."
+            f"{file.name} is cut off, or is not as its API writes it ({str(error)[:100]}). "
+            "Save it again."
         ) from None
 
 
-def table_of_pages(name: str, pages: list[Any], options: Options, shared: Row) -> Table | None:
+def table_of_pages(name: str, pages: list[Any], options: Options, shared: Row) -> Table:
     """A row per result. `shared` has what the pages don't say of themselves."""
     if not any(map(is_page, pages)):
-        return None
+        raise NotATable
     if not all(map(is_page, pages)):
-        raise CcostError(
-            f"{name} has an error message or other JSON among its pages. Save it again."
-        )
-    entries: dict[str, list[Row]] = {}
+        raise CcostError(f"{name} has an error message among its pages. Save it again.")
+    lines: dict[str, list[Row]] = {}
+    layouts = set()
     for page in pages:
         found = defaultdict(list)
-        for entry in page["data"]:
-            time = entry.get("starting_at") or entry.get("start_time")
-            found[f"{time} {entry.get('group')}"] += [
-                shared | row | {"detail": _detail(row)} for row in _results(entry)
-            ]
-        entries |= found  # what was saved twice counts once
-    rows = [row for entry in entries.values() for row in entry]
-    layouts = {
-        (row.get("object"), "amount" in row, row.get("grouping"))
-        for row in rows
-        if "is_idle" not in row
-    }
+        for row in (row for entry in page["data"] for row in _results(entry)):
+            line = sorted(cell for cell in row.items() if not _FIGURE.search(cell[0]))
+            found[repr(line)].append(shared | row | {"detail": _detail(row)})
+            if "is_idle" not in row:
+                layouts.add((row.get("object"), "amount" in row, row.get("grouping")))
+        lines |= found  # a page that was saved twice counts once
     if len(layouts) > 1:
         raise CcostError(f"{name} mixes pages of different reports. Save each in its own file.")
-    if not layouts and not shared:
-        return table_of(name, pl.LazyFrame(schema={"is_idle": pl.String}), options)
-    columns = dict.fromkeys((key for row in rows for key in row), pl.String)
-    return table_of(name, pl.LazyFrame(rows, columns), options)
+    rows = [row for line in lines.values() for row in line] if layouts or shared else []
+    columns = dict.fromkeys([key for row in rows for key in row] or ["is_idle"], pl.String)
+    table = table_of(name, pl.LazyFrame(rows, columns), options)
+    if pages[-1].get("has_more"):
+        table.notes.append("more pages follow this one, and must be loaded too")
+    return table
 
 
 def read(table: Table, config: Config) -> Draft | None:

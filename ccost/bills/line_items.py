@@ -65,14 +65,9 @@ def cloud_line(text: str) -> Meaning:
     rest = rest.replace(place[0], "") if place else rest
     rest, is_aws = re.subn(r"(^|: )(?!GPT|GLM)[A-Z]{2,4}\d?-(MP:[A-Z]{2,4}\d?_)?", " ", rest)
     words = _words(rest)
-    meaning = _meaning(
-        words,
-        128_000
-        if "1.5" in words
-        else 200_000
-        if is_aws or window or "gemini" in words
-        else 272_000,
-    )
+    # The prompt size above which the model's maker calls a context long.
+    is_gpt = not (is_aws or _has(words, "gemini|claude"))
+    meaning = _meaning(words, 128_000 if "1.5" in words else 272_000 if is_gpt else 200_000)
     if _has(words, "embeddings?|embed") and not meaning.token_type:
         meaning = meaning._replace(token_type="input")
     if _has(words, f"{_SERVICES}|grounding"):
@@ -85,26 +80,18 @@ def cloud_line(text: str) -> Meaning:
     if "image" in words and makes_images and name[-1:] != ["image"]:
         name.append("image")
     model = re.sub(r"^(?=\d)", "gpt-", "-".join(name).replace("nova-2.0", "nova-2"))
-    is_regional = is_aws or _has(words, _REGIONAL)
+    region = place[0] if place else "regional" if is_aws or _has(words, _REGIONAL) else None
     return meaning._replace(
         raw_model=re.sub("^embedding", "text-embedding", model) or None,
-        region="global"
-        if _has(words, _GLOBAL)
-        else place[0]
-        if place
-        else "regional"
-        if is_regional
-        else None,
+        region="global" if _has(words, _GLOBAL) else region,
         prompt_above=(int(window[1]) // 1000 * 1000 or None) if window else meaning.prompt_above,
     )
 
 
 def tokens_per(unit: str) -> int | None:
     """How many tokens one of a bill's units is: None if it counts something else."""
-    match = re.fullmatch(
-        r"(?:(1 ?k|1,?000|thousand)|(1 ?m|1,?000,?000|million)|1)?[ _]*(tokens?|count|requests|units?)?",
-        unit.lower(),
-    )
+    scale = "(1 ?k|1,?000|thousand)|(1 ?m|1,?000,?000|million)|1"
+    match = re.fullmatch(f"(?:{scale})?[ _]*(tokens?|count|requests|units?)?", unit.lower())
     return None if not match else 1000 if match[1] else 1_000_000 if match[2] else 1
 
 
@@ -145,12 +132,11 @@ def _meaning(words: str, long_context: int) -> Meaning:
     if not token_type and (direction := _has(words, f"{_INPUT}|{_OUTPUT}")):
         token_type = "input" if direction[0].startswith("in") else "output"
     subsets = [f"{token_type}_{kind}" for kind in re.findall("text|audio|image|video|12h", words)]
+    subset = next((name for name in subsets if name in TOKEN_SUBSETS), None)
     tier = _has(words, "batch|flex|priority|pp")
     return Meaning(
         token_type=token_type,
-        unit=None
-        if _has(words, "text")
-        else next((s for s in subsets if s in TOKEN_SUBSETS), None),
+        unit=None if _has(words, "text") else subset,
         service_tier=tier[0].replace("pp", "priority") if tier else "standard",
         prompt_above=long_context if _has(words, "long|lctx") else None,
     )

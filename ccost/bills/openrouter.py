@@ -13,7 +13,7 @@ def read(table: Table, config: Config) -> Draft | None:
     has_requests = table.has("generation_id", "created_at", "cost_total")
     if not (has_requests or table.has("date", "slug", "usage", "prompt_tokens")):
         return None
-    ids = table.text("generation_id")
+    ids, listed = table.text("generation_id"), table.frame.height
     if has_requests:
         table.reject(ids.is_null(), "no generation_id")
         table.keep(ids.is_last_distinct() | ids.is_null())
@@ -37,4 +37,5 @@ def read(table: Table, config: Config) -> Draft | None:
     rows = by_count(rows, {"input": prompt - cached, "cache_read": cached, "output": output})
     unsplit = "cache_write,cache_write_1h" + ("" if table.has("tokens_cached") else ",cache_read")
     rows = rows.with_columns(includes=pl.when(token_type="input").then(pl.lit(unsplit)))
-    return Draft("OpenRouter " + ("activity" if has_requests else "daily activity"), rows)
+    name = "OpenRouter activity" if has_requests else "OpenRouter daily activity"
+    return Draft(name, rows, repeated=listed - table.frame.height)

@@ -1,14 +1,19 @@
 """Choosing among kinds of export that state the same usage, so that it is counted once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from itertools import product
-from typing import Any
 
-from ccost.ledger import Ledger
+from ccost.ledger import Ledger, Row
+
+_CHOICES = {
+    **dict.fromkeys(["statement", "used_source_id", "other_source_id"], "integer"),
+    **dict.fromkeys(["used", "other"], "decimal(38, 18)"),
+    "account": "varchar",
+}
 
 
 @dataclass(eq=False)
@@ -28,71 +33,82 @@ class Statement:
     last_day: date
     workspaces: list[str]
     source_ids: list[int]
-    forced_source_id: int | None
-    through: date | None
-    total: Decimal | None
+    forced_source_id: int  # the latest of them that was loaded with --replace, or 0
+    through: date  # the last day on which its export has a row
+    has_rows: bool
+    total: Decimal
     rounding: Decimal
+
+    @property
+    def days(self) -> tuple[date, date]:
+        return self.first_day, self.last_day
+
+    @property
+    def fineness(self) -> tuple[object, ...]:
+        """Of equally fine ones, a report on one product wins, then the most exact, then the last."""
+        detail = (self.first_day == self.last_day, self.grain, bool(self.portion))
+        return self.has_rows, *detail, -self.rounding, max(self.source_ids)
 
 
 def settle(ledger: Ledger) -> None:
     """Rebuild the settled tables from every stored file."""
     ledger.run("bills/live")
+    months = defaultdict(list)
+    organizations: dict[str, set[str]] = defaultdict(set)
     statements = [Statement(**row) for row in ledger.rows("bills/statements")]
-    months: dict[tuple[Any, ...], list[Statement]] = defaultdict(list)
     for one in statements:
         months[one.provider, one.measure, one.charge, one.first_day.replace(day=1)].append(one)
-    _name_accounts(list(months.values()))
-    used, disagreements = [], []
-    for month in months.values():
-        chosen, left_out = _choose(month)
-        used += chosen
-        disagreements += _disagreements(chosen, left_out)
-    organizations = defaultdict(set)
+    names = _names_by_figures(months.values())
     for one in statements:
-        organizations[one.provider] |= (
-            {one.organization} if not one.account and one.organization else set()
-        )
+        one.account = one.account or names.get(one.provider)
+        if one.organization and not one.account:
+            organizations[one.provider].add(one.organization)
 
-    def account(one: Statement) -> str | None:
-        """An export that names nobody belongs to the provider's only organisation."""
+    def choice(one: Statement, disagreement: Row) -> Row:
+        # An export that names nobody belongs to the provider's only organisation.
         known = organizations[one.provider]
-        return one.account or one.organization or (min(known) if len(known) == 1 else None)
+        account = one.account or one.organization or (min(known) if len(known) == 1 else None)
+        named = {"statement": one.number, "account": account}
+        return dict.fromkeys(_CHOICES) | named | disagreement
 
-    columns = {"number": "integer", "account": "varchar"}
-    ledger.stage(
-        "used_statements", columns, [{"number": s.number, "account": account(s)} for s in used]
-    )
-    columns = dict.fromkeys(("number", "used_source_id", "other_source_id"), "integer")
-    columns |= dict.fromkeys(("used", "other"), "decimal(38, 18)")
-    ledger.stage(
-        "other_statements",
-        columns | {"account": "varchar"},
-        [row | {"account": account(row["statement"])} for row in disagreements],
-    )
+    choices = []
+    for month in months.values():
+        used, left_out = _choose(month)
+        choices += [choice(one, {}) for one in used]
+        choices += [choice(*found) for found in _disagreements(used, left_out)]
+    ledger.stage("choices", _CHOICES, choices)
     ledger.run("bills/settle")
 
 
-def _name_accounts(months: list[list[Statement]]) -> None:
-    """Exports with no account are a named account's, if on most days they have its figures."""
+def _names_by_figures(months: Iterable[list[Statement]]) -> dict[str, str]:
+    """By provider, the account whose figures the unnamed exports have on a third of their days.
+
+    Without this, a bill would double when its owner began to pass --account.
+    """
     votes: Counter[tuple[str, str]] = Counter()
     for month in months:
-        named, unnamed = (
-            [s for s in month if s.total and bool(s.account) == b] for b in (True, False)
-        )
-        for a, b in product(named, unnamed):
-            gap, rounding = abs((a.total or 0) - (b.total or 0)), a.rounding + b.rounding
-            is_telling = abs(a.total or 0) > 10 * rounding  # a few cents agree by chance
-            is_shared = (a.first_day, a.last_day) == (b.first_day, b.last_day)
-            if is_shared and is_telling and not set(a.source_ids) & set(b.source_ids):
-                votes[a.provider, a.account or ""] += 2 if gap <= rounding else -1
-    names = {provider: name for (provider, name), n in votes.most_common()[::-1] if n > 0}
-    for month in months:
-        for one in month:
-            one.account = one.account or names.get(one.provider)
+        # A few cents agree by chance.
+        named = [(s.account, s) for s in month if s.account and abs(s.total) > 20 * s.rounding]
+        for (account, a), b in product(named, (s for s in month if s.total and not s.account)):
+            if a.days == b.days and not set(a.source_ids) & set(b.source_ids):
+                agrees = abs(a.total - b.total) <= a.rounding + b.rounding
+                votes[a.provider, account] += 2 if agrees else -1
+    return {provider: name for (provider, name), n in reversed(votes.most_common()) if n > 0}
+
+
+def _choose(month: list[Statement]) -> tuple[list[Statement], list[Statement]]:
+    """The finest statements that don't overlap, and the others."""
+    current = [s for s in month if not any(_overlap(s, r) and _is_outdated(s, r) for r in month)]
+    used: list[Statement] = []
+    for one in sorted(current, key=lambda statement: statement.fineness, reverse=True):
+        if not any(_overlap(one, other) for other in used):
+            used.append(one)
+    return used, [one for one in current if one not in used]
 
 
 def _overlap(a: Statement, b: Statement) -> bool:
-    if a is b or a.first_day > b.last_day or b.first_day > a.last_day:
+    """Whether two statements of one provider, measure and charge type are of the same usage."""
+    if a.first_day > b.last_day or b.first_day > a.last_day:
         return False
     if set(a.source_ids) & set(b.source_ids):  # the rows of one export add up
         return False
@@ -108,46 +124,34 @@ def _overlap(a: Statement, b: Statement) -> bool:
 
 
 def _is_outdated(one: Statement, rival: Statement) -> bool:
-    if one.format == rival.format and (rival.forced_source_id or 0) > max(one.source_ids):
+    if one.format == rival.format and rival.forced_source_id > max(one.source_ids):
         return True
     # An export's last day is often unfinished, and a later export knows better.
-    is_unfinished = (one.through or date.min) <= one.last_day < (rival.through or date.min)
-    is_short = (one.total or 0) + one.rounding < (rival.total or 0) - rival.rounding
-    return (
-        is_unfinished
-        and is_short
-        and (one.first_day, one.last_day) == (rival.first_day, rival.last_day)
-    )
+    is_unfinished = one.through <= one.last_day < rival.through
+    is_short = one.total + one.rounding < rival.total - rival.rounding
+    return is_unfinished and is_short and one.days == rival.days
 
 
-def _choose(month: list[Statement]) -> tuple[list[Statement], list[Statement]]:
-    """The finest statements that don't overlap, and the others."""
-    current = [s for s in month if not any(_overlap(s, r) and _is_outdated(s, r) for r in month)]
-    current.sort(
-        key=lambda s: (s.total is not None, s.grain, -s.rounding, max(s.source_ids)), reverse=True
-    )
-    chosen: list[Statement] = []
-    for one in current:
-        if not any(_overlap(one, other) for other in chosen):
-            chosen.append(one)
-    return chosen, [one for one in current if one not in chosen]
-
-
-def _disagreements(chosen: list[Statement], left_out: list[Statement]) -> Iterator[dict[str, Any]]:
+def _disagreements(
+    used: list[Statement], left_out: list[Statement]
+) -> Iterator[tuple[Statement, Row]]:
     # One statement may have given way to several, or several to one.
     contests = defaultdict(list)
     for one in left_out:
-        winners = tuple(other for other in chosen if _overlap(one, other))
-        contests[winners, one.format, one.grain].append(one)
+        winners = tuple(other for other in used if _overlap(one, other))
+        contests[winners, one.format, one.grain, one.first_day == one.last_day].append(one)
     for (winners, *_), losers in contests.items():
-        used, other = (sum(s.total or Decimal() for s in side) for side in (winners, losers))
-        is_comparable = losers[0].portion is None or all(s.portion for s in winners) or other > used
-        if is_comparable and abs(used - other) > sum(s.rounding for s in (*winners, *losers)):
-            yield {
-                "statement": losers[0],
-                "number": losers[0].number,
-                "used_source_id": max(winners[0].source_ids),
-                "other_source_id": max(losers[0].source_ids),
-                "used": used,
-                "other": other,
-            }
+        ours, theirs = (sum((s.total for s in side), Decimal()) for side in (winners, losers))
+        # A portion is rightly less than the whole.
+        is_portion = losers[0].portion and not all(s.portion for s in winners) and theirs < ours
+        if not is_portion and abs(ours - theirs) > sum(s.rounding for s in (*winners, *losers)):
+            ids = max(winners[0].source_ids), max(losers[0].source_ids)
+            yield (
+                losers[0],
+                {
+                    "used_source_id": ids[0],
+                    "other_source_id": ids[1],
+                    "used": ours,
+                    "other": theirs,
+                },
+            )

@@ -40,9 +40,9 @@ def recognise(
     if not head and lines.holds_nothing(path or file.content, may_grow):
         return Loaded(found.name, notes=["it is empty"])
     if not adapter:
-        from ccost.bills import load
+        from ccost.bills import read
 
-        if bill := load.recognise(file, options, config):
+        if bill := read.recognise(file, options, config):
             return bill
     faults: dict[int, str] = {}
     if not path:

@@ -35,7 +35,11 @@ APIS = {
     "anthropic": Api(
         "https://api.anthropic.com",
         ("ANTHROPIC_ADMIN_KEY", "ANTHROPIC_ADMIN_API_KEY"),
-        lambda key: {"x-api-key": key, "anthropic-version": "2023-06-01"},
+        lambda key: {
+            "x-api-key": key,
+            "anthropic-version": "2023-06-01",
+            "anthropic-beta": "fast-mode-2026-02-01",  # to group by speed
+        },
         lambda period: {
             "starting_at": f"{period.first}T00:00:00Z",
             "ending_at": f"{period.last + DAY}T00:00:00Z",

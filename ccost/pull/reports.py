@@ -9,7 +9,8 @@ import msgspec
 
 from ccost.bills.bill import Bill
 from ccost.bills.documents import Row, table_of_pages
-from ccost.bills.load import adapt, store
+from ccost.bills.load import store
+from ccost.bills.read import adapt
 from ccost.config import Config
 from ccost.errors import CcostError, unknown
 from ccost.inputs import Input, Loaded, Options
@@ -33,13 +34,14 @@ def fetch(
         raise CcostError(f"{period} has not begun. Choose a period up to {today()}.")
     period = Period(period.first, min(period.last, today()))
     # A report covers the days that were asked for, whether or not idle ones have a bucket.
-    ends = [api.span(Period(day, day)) | {"results": []} for day in {period.first, period.last}]
+    days = (Period(day, day) for day in (period.first, period.last))
+    ends = {"data": [api.span(day) | {"results": None} for day in days]}
     client = Client(api, base_url, say)
     with client.http:
         return [
             _bill(
                 f"{provider.lower()}:{report.name}:{period}",
-                [{"data": sorted(ends, key=str)}, *client.pages(report, period)],
+                [ends, *client.pages(report, period)],
                 report.columns | {"organization_id": client.organization},
                 Options(account=account),
                 config,
@@ -57,8 +59,7 @@ def _bill(name: str, pages: list[Any], shared: Row, options: Options, config: Co
     with tempfile.TemporaryDirectory(prefix="ccost-") as folder:
         file = Input(name, name, Path(folder, "pages.json"))
         file.content.write_bytes(msgspec.json.encode([shared, [page["data"] for page in pages]]))
-        table = table_of_pages(name, pages, options, shared)
-        bill = table and adapt(table, file, options, config)
+        bill = adapt(table_of_pages(name, pages, options, shared), file, config)
     if not bill or bill.faults:
         reason = min(bill.faults.items())[1] if bill else "unknown columns"
         raise CcostError(f"{name} cannot be read: {reason}. Nothing was changed. Upgrade ccost.")

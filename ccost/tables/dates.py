@@ -50,7 +50,8 @@ def _parse(text: str, order: str) -> datetime:
         return datetime(1970, 1, 1) + timedelta(seconds=seconds)
     if match := _DAY_AND_MONTH.fullmatch(text):
         day, number = (match[1], match[2]) if order == "dmy" else (match[2], match[1])
-        text = f"{match[3] if len(match[3]) == 4 else '20' + match[3]}-{number:0>2}-{day:0>2}{match[4]}"
+        year = match[3] if len(match[3]) == 4 else f"20{match[3]}"
+        text = f"{year}-{number:0>2}-{day:0>2}{match[4]}"
     # dateutil would quietly swap an impossible month with the day.
     if (match := re.match(r"\d{4}[-/.](\d+)", text)) and int(match[1]) > 12:
         raise ValueError(text)

@@ -32,7 +32,7 @@ def parse(cells: pl.Series, mark: str) -> pl.Series:
 def evident_mark(cells: pl.Series) -> str | None:
     """The decimal mark of most cells that can be read in only one way."""
     points, commas = _fits(cells, "."), _fits(cells, ",")
-    lead = (points & ~commas).sum() - (commas & ~points).sum()
+    lead = int(points.sum()) - int(commas.sum())
     return None if lead == 0 else "." if lead > 0 else ","
 
 

@@ -52,7 +52,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The first of `names` that is a column, whatever its case and separators."""
-        found = (self._names.get(name.replace("_", "")) for name in names)
+        found = (self._names.get(re.sub("[_.]", "", name)) for name in names)
         return next(filter(None, found), None)
 
     def has(self, *names: str) -> bool:

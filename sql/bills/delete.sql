@@ -5,5 +5,7 @@ select coalesce(sum(lines), 0) from bill_rows semi join removed_files using (sou
 delete from bill_rows where source_id in (from removed_files);
 delete from bill_claims where source_id in (from removed_files);
 delete from bill_files where source_id in (from removed_files);
+delete from rejected_lines where source_id in (from removed_files);
+delete from sources where source_id in (from removed_files);
 
 from removed_lines

@@ -21,9 +21,10 @@ select
     provider, account, organization, format, grain, portion, measure, charge, first_day, last_day,
     coalesce(list(distinct workspace) filter (workspace is not null), []) as workspaces,
     list(distinct source_id) as source_ids,
-    max(source_id) filter (is_forced) as forced_source_id,
-    max(through) as through,
-    total,  -- null if it has no rows
+    max(if(is_forced, source_id, 0)) as forced_source_id,
+    coalesce(max(through), date '2000-01-01') as through,
+    total is not null as has_rows,
+    coalesce(total, 0) as total,
     coalesce(rounding, 0) as rounding
 from live_claims
 inner join bill_files using (source_id)

@@ -14,3 +14,4 @@ select
 from of_format as lines
 inner join sources using (source_id)
 where lines.last_day >= $first and lines.first_day <= $last
+    and lines.edition is distinct from $resumed  -- not with its own earlier parts

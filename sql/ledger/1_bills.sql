@@ -19,7 +19,7 @@ create table bill_claims (
     account varchar,  -- as the user named it
     organization varchar,  -- as the provider named it
     format varchar not null,
-    grain integer not null,  -- a sum: by day 16, model 8, token type 4, workspace 2, API key 1
+    grain integer not null,  -- model 8 + token type 4 + workspace 2 + API key 1; 16 by request
     portion varchar,  -- completions, embeddings or an invoice's month; null for everything
     measure varchar not null,  -- tokens or usd
     charge varchar not null,  -- usage, tax, credit or fee
