@@ -22,3 +22,9 @@ def write(name, text):
 
 def write_log(name, lines):
     return write(name, "".join(json.dumps(line) + "\n" for line in lines))
+
+
+def tokens(row):
+    """Uncached input, cache reads, cache writes, one-hour writes and output."""
+    kinds = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
+    return tuple(row[f"{kind}_tokens"] for kind in kinds)

@@ -55,3 +55,14 @@ def samples():
     if not folder.is_dir():
         pytest.skip("the public sample files are not here")
     return folder
+
+
+@pytest.fixture
+def spend(ccost):
+    """`spend()` is the ledger's total; `spend("step", "calls")` is one figure for each step."""
+
+    def figures(by=None, figure="total_usd"):
+        report = ccost("report", "--by", by or "model", "--format", "json").json
+        return {row[by]: row[figure] for row in report["rows"]} if by else report["total"]
+
+    return figures

@@ -75,9 +75,8 @@ checked as (
         when prompt is null and regexp_matches(block, '"(?:tokens)?(?:in|prompt)\w*":"?[1-9]')
             or completion is null and output_tokens = 0
                 and regexp_matches(block, '"(?:tokens)?(?:out|completion)\w*":"?[1-9]')
-            or cached + cache_write_1h_tokens = 0 and regexp_matches(
-                replace(block, 'cachemiss', ''), 'cache\w*":"?[1-9]'
-            )
+            or cached + cache_write_1h_tokens = 0 and not contains(block, '"iterations":[{')
+                and regexp_matches(replace(block, 'cachemiss', ''), 'cache\w*":"?[1-9]')
             then 'usage has a count that ccost does not know: name each with --map usage.NAME=PATH'
         when input_tokens < 0 then 'usage has more cached tokens than its prompt holds'
         when least(cache_read_tokens, cache_write_tokens) < 0 or extras is not null and (
