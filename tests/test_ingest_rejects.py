@@ -128,10 +128,16 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(ccost):
 
 @pytest.mark.parametrize("key", ["text", "usage", "tags", "step"])
 def test_a_line_nested_past_the_limit_is_rejected(ccost, spend, key):
-    deep = json.dumps(call() | {key: "@"}).replace('"@"', '{"a":' * 500_000 + "1" + "}" * 500_000)
+    deep = json.dumps(call() | {key: "@"}).replace('"@"', '{"a":' * 10_000 + "1" + "}" * 10_000)
     run = ccost("ingest", write("log.jsonl", f"{GOOD}{deep}\n"))
-    assert run.code in (0, 1)
-    assert spend()["calls"] == (2 if key == "text" else 1)
+    assert (run.code, run.err) == (1, "log.jsonl:2: nested more than 10,000 levels deep\n")
+    assert spend()["calls"] == 1
+
+
+def test_a_wide_line_and_one_at_the_nesting_limit_load(ccost):
+    wide = json.dumps(call(logprobs=[{"top": [{"token": "[{"}]}] * 20_000))
+    deep = json.dumps(call(text="@")).replace('"@"', "[" * 9999 + "]" * 9999)
+    assert ccost("ingest", write("log.jsonl", f"{GOOD}{wide}\n{deep}\n")).code == 0
 
 
 def test_a_mistyped_path_makes_no_ledger(ccost):

@@ -128,6 +128,18 @@ try_cast(tool_usage ->> ('$.' || tool || '.num_requests') as bigint);
 create or replace temp macro is_nested(text) as
 if(ascii(text) | 32 = ascii('{'), json_valid(text), false);
 
+-- More than 10,000 levels. Taking out the innermost brackets 32 times leaves none of a real line's.
+create or replace temp macro is_too_deep(line) as
+case
+    when strlen(line) < 20000 then false
+    when strlen(line) - strlen(replace(replace(line, '[', ''), '{', '')) <= 10000 then false
+    else strlen(list_reduce(
+        list_resize([''], 32),
+        lambda brackets, _: regexp_replace(brackets, '\{\}|\[\]', '', 'g'),
+        regexp_replace(line, '"(?:[^"\\]|\\.)*"|[^\[\]{}"]+', '', 'g')
+    )) > 2 * (10000 - 32)
+end;
+
 -- Where a count's key is followed by anything but null or a whole number of at most ten digits.
 create or replace temp macro bad_count() as
 '(?i)"(\w*(?:tokens|token_?count|requests))":'

@@ -24,6 +24,7 @@ checked as (
     select *, case
         when line is null then 'not valid JSON'
         when ascii(line) <> ascii('{') and json_type(line) <> 'OBJECT' then 'not a JSON object'
+        when is_too_deep(line) then 'nested more than 10,000 levels deep'
         when is_nested(id) or is_nested(provider) or is_nested(model) or is_nested(service_tier)
             or is_nested(region) or is_nested(account) or is_nested(conversation_id)
             or is_nested(journey) or is_nested(step) or is_nested(job) or is_nested(tenant)

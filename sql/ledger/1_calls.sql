@@ -55,6 +55,7 @@ create table span_links (
     trace_id varchar not null,
     span_id varchar not null,
     parent_id varchar,
+    call_id varchar not null,  -- its `id` in `calls`, if it is a call
     weight utinyint not null,  -- 2 has usage; 1 a call of unknown usage; 0 no call
     labels json  -- what its descendants inherit
 );

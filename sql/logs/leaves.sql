@@ -3,7 +3,7 @@
 
 insert into span_links
 select distinct
-    source_id, trace_id, span_id, parent_id,
+    source_id, trace_id, span_id, parent_id, coalesce(id, trace_id || '/' || span_id),
     case when usage = 'null' then 1 when usage is not null then 2 else 0 end,
     nullif(labels, '{}')
 from spans
@@ -39,26 +39,50 @@ select ts, conversation_id, turn, step, job, operation_id from calls semi join c
 delete from calls where id in (select id from covered);
 delete from copies where id in (select id from covered);
 
-create or replace temp view adapted as
-with inherited as (
-    select
-        trace_id,
-        start_id as span_id,
-        list_reduce(
-            list(coalesce(labels, '{}') order by depth desc),
-            lambda above, below: json_merge_patch(above, below)
-        ) as metadata,
-        max(weight) as heaviest
-    from lineage
-    group by trace_id, start_id
-)
+create or replace temp table heritage as
+select
+    trace_id,
+    start_id as span_id,
+    list_reduce(
+        list(coalesce(labels, '{}') order by depth desc),
+        lambda above, below: json_merge_patch(above, below)
+    ) as metadata,
+    max(weight) as heaviest
+from lineage
+group by trace_id, start_id;
 
+-- A call that was stored before its ancestors arrived takes the labels that it lacks.
+create or replace temp table adopted as
+select distinct on (call_id)
+    call_id,
+    from_json(metadata, '{
+        "conversation_id": "varchar", "journey": "varchar", "job": "varchar", "tenant": "varchar"
+    }') as given
+from heritage
+join span_links using (trace_id, span_id)
+where source_id < getvariable('first_source');
+
+create or replace temp view adopted_calls as
+select ts, conversation_id, turn, step, job, operation_id from calls where id in (select call_id from adopted);
+
+insert into changed from adopted_calls;
+
+update calls set
+    conversation_id = coalesce(conversation_id, given.conversation_id),
+    journey = coalesce(journey, given.journey),
+    job = coalesce(job, given.job),
+    tenant = coalesce(tenant, given.tenant)
+from adopted where id = call_id;
+
+insert into changed from adopted_calls;
+
+create or replace temp view adapted as
 select
     spans.* replace (coalesce(id, trace_id || '/' || span_id) as id),
     metadata,
     metadata -> '$.tags' as tags
 from spans
 anti join covered using (trace_id, span_id)
-left join inherited using (trace_id, span_id)
+left join heritage using (trace_id, span_id)
 -- A span with no usage under one that has it is the same call, unless it failed.
 where line is null or usage <> 'null' or usage = 'null' and (heaviest = 1 or status = 'error');
