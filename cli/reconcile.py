@@ -45,8 +45,8 @@ def _gap(usd: Decimal | None) -> str:
 
 
 _FIGURES = (
-    Column("logged_tokens", "Logged tokens", _tokens),
-    Column("billed_tokens", "Billed tokens", _tokens),
+    Column("logged_tokens", "Log tokens", _tokens),
+    Column("billed_tokens", "Bill tokens", _tokens),
     Column("logged_usd", "Logged", words.usd),
     Column("billed_usd", "Billed", words.usd),
     Column("gap_usd", "Gap", _gap),
@@ -173,11 +173,15 @@ def _totals(total: Row) -> Iterator[str]:
 
 
 def _trends(result: Reconciliation) -> Iterator[str]:
-    """The gap of each drifting model, as a share of each of its last days' bills."""
+    """The gap of each drifting model, as a share of each day's bill. A blank day has none."""
+    last = max((row["day"] for row in result.days), default=result.period.first)
+    days = Period(result.period.first, last).days()[-_TREND_DAYS:]
+    label = "Daily gap:"
     for name, group in groupby(result.days, _name):
-        days = list(group)[-_TREND_DAYS:]
-        shares = [None if d["status"] == "incomplete" else d["gap_share"] for d in days]
-        peak = max((share for share in shares if share), key=abs, default=None)
-        if peak and len(days) > 2 and any(day["status"] == "drift" for day in days):
-            bars = "".join(" " if s is None else _BARS[round(abs(s / peak) * 7)] for s in shares)
-            yield f"Daily gap: {bars} {words.text(name)}, up to {words.percent(peak, 0)}"
+        rows = [row for row in group if row["day"] in days and row["status"] != "incomplete"]
+        shares = {row["day"]: row["gap_share"] or 0 for row in rows}
+        peak = max(shares.values(), key=abs, default=0)
+        if abs(peak) >= 0.005 and len(rows) > 2 and any(row["status"] == "drift" for row in rows):
+            bars = (_BARS[round(abs(shares[d] / peak) * 7)] if d in shares else " " for d in days)
+            yield f"{label:10} {''.join(bars)} {words.text(name)}, up to {words.percent(peak, 0)}"
+            label = ""

@@ -8,6 +8,7 @@ from ccost import words
 from ccost.bills.view import attach_bills
 from ccost.errors import CcostError, unknown
 from ccost.findings import Finding
+from ccost.frames import Tabular
 from ccost.ledger import Ledger, Row
 from ccost.periods import DAY, Period, parse_period, today
 from ccost.rates.names import provider_name
@@ -21,7 +22,7 @@ from ccost.usage import attach_usage
 
 
 @dataclass(frozen=True)
-class Reconciliation:
+class Reconciliation(Tabular):
     period: Period
     status: str  # ok, drift or incomplete
     rows: list[Row]  # one per provider and model, and per account where both sides name it

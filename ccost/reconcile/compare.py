@@ -19,6 +19,7 @@ from ccost.reconcile.tokens import value_tokens
 class Comparison:
     evidence: Evidence
     cells: list[Cell]  # of the period
+    earlier: list[Cell]  # of the days before it
     days: list[date]  # those of the period that were compared whole
     partial: list[Period]
     zone: ZoneInfo | None  # the one that fits, if the configured one doesn't
@@ -42,6 +43,7 @@ def compare(evidence: Evidence) -> Comparison:
     return Comparison(
         evidence,
         [cell for cell in grid.cells if cell.span.first in period],
+        [cell for cell in grid.cells if cell.span.first < period.first],
         sorted(
             day
             for day, span in spans.items()
@@ -79,4 +81,6 @@ def _is_a_step(evidence: Evidence, model: str | None, run: Run) -> bool:
     if any(cell.has_tokens for cell in run.cells):
         return False
     span = Period(run.since, run.cells[-1].span.last)
-    return bool(changed_step(evidence, model, span, sum((c.rest for c in run.cells), ZERO)))
+    return bool(
+        changed_step(evidence, model, run.since, span, sum((c.rest for c in run.cells), ZERO))
+    )

@@ -21,9 +21,12 @@ class StepChange(NamedTuple):
 
 
 def changed_step(
-    evidence: Evidence, model: str | None, span: Period, usd: Decimal
+    evidence: Evidence, model: str | None, began: date, span: Period, usd: Decimal
 ) -> StepChange | None:
-    """The one step whose calls fell or rose as the gap began, beyond chance and by as much."""
+    """The one step whose calls fell or rose as the gap began, beyond chance and by as much.
+
+    `usd` is the gap over `span`.
+    """
     steps: dict[tuple[str, bool], dict[str, Counter[date]]] = defaultdict(
         lambda: defaultdict(Counter)
     )
@@ -32,7 +35,7 @@ def changed_step(
             for key in ("calls", "usd"):
                 steps[row["step"], row["scope"] == "conversation"][key][row["day"]] += row[key]
     days = [day for day in evidence.window.days() if evidence.has_logs(Period(day, day))]
-    earlier = [day for day in days if day < span.first]
+    earlier = [day for day in days if day < began]
     found = []
     for (step, is_talk), sums in steps.items() if len(earlier) > 1 else ():
         exposure = evidence.conversations if is_talk else dict.fromkeys(days, 1)

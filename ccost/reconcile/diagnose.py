@@ -194,7 +194,7 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
                 "The logs have the wrong token type: log the provider's usage block unchanged."
             )
             return _of_fault(comparison, fault, message, details)
-    change = changed_step(evidence, fault.model, fault.span, fault.usd)
+    change = changed_step(evidence, fault.model, fault.began, fault.span, fault.usd)
     if change and fault.kind != "unexplained":
         verb = (
             "logs extra"
@@ -208,6 +208,9 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
         more = "more" if fault.usd > 0 else "less"
         kinds = f", in {_listed(types)}" if types else ""
         sentences = [f"{when}, {name} is billed for {more} than was logged{kinds}: {amount}."]
+    if fault.began < fault.since:
+        details["began"] = fault.began
+        sentences.append(f"It goes back at least to {fault.began}.")
     if change:
         details |= {f"calls_per_{change.per}": [round(change.before, 3), round(change.after, 3)]}
         sentences.append(

@@ -78,7 +78,11 @@ def _days(cells: list[Cell], span: Period) -> list[_Day]:
             nearest = sorted(sums, key=lambda other: abs(other.first - span.first))[:3]
             shares = [sums[other][1] / sums[other][0] for other in nearest if sums[other][0]]
             usual = logged * median(shares or [0])  # a fault that was there already
-            noise = abs(usual) / 2 + float(sum(cell.rounding for cell in spans[span]))
+            noise = float(sum(cell.rounding for cell in spans[span]))
+            if nearest and sums[nearest[0]][1]:
+                noise += max(
+                    abs(usual) / 2, 1.25 * max(abs(sums[s][1]) for s in nearest) - abs(usual)
+                )
             excess = left - usual if left else 0
             days.append(_Day(model, measure, logged + (usual if left else 0), excess, noise))
     return days

@@ -7,7 +7,7 @@ from decimal import Decimal
 from statistics import median
 
 from ccost.config.reconcile import Reconcile
-from ccost.periods import Period
+from ccost.periods import DAY, Period
 from ccost.reconcile.cells import ZERO, Cell
 from ccost.reconcile.compare import Comparison
 
@@ -24,6 +24,7 @@ class Fault:
     cells: list[Cell]
     shares: Amounts  # of the bill, for each day compared
     bad: list[Period]
+    began: date  # before `since`, if the period starts in the midst of it
 
     @property
     def usd(self) -> Decimal:
@@ -58,8 +59,19 @@ def find_faults(comparison: Comparison) -> list[Fault]:
         if is_part:
             bills = {span: bills.get(span, value) for span, value in valued[model].items()}
         if fault := _judge(comparison.evidence.ledger.config.reconcile, kind, cells, bills):
-            faults.append(fault)
+            faults.append(_traced(fault, comparison.earlier))
     return faults
+
+
+def _traced(fault: Fault, earlier: list[Cell]) -> Fault:
+    """Follow a fault back through the days before the period."""
+    sizes: dict[date, Decimal] = defaultdict(Decimal)
+    for cell in (*fault.cells, *(one for cell in earlier for one in (cell, *cell.parts))):
+        if cell.model == fault.model:
+            sizes[cell.span.first] += abs(cell.causes.get(fault.kind, ZERO))
+    while sizes[fault.began - DAY] > sizes[fault.since] / 10:
+        fault.began -= DAY
+    return fault
 
 
 def _judge(limits: Reconcile, kind: str, cells: list[Cell], bills: Amounts) -> Fault | None:
@@ -86,4 +98,11 @@ def _judge(limits: Reconcile, kind: str, cells: list[Cell], bills: Amounts) -> F
         start -= 1
     bad = [*spans[start : spans.index(bad[0])], *bad]
     cells = [cell for cell in cells if cell.span.first >= bad[0].first]
-    return Fault(kind, cells[0].model, cells, {span: shares[span] for span in spans[start:]}, bad)
+    return Fault(
+        kind,
+        cells[0].model,
+        cells,
+        {span: shares[span] for span in spans[start:]},
+        bad,
+        bad[0].first,
+    )

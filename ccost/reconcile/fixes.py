@@ -44,11 +44,14 @@ def implied_rates(ours: dict[str, Decimal], run: Run) -> dict[str, Decimal]:
         if rate and (pair := run.ratios.get(kind) or run.ratios.get(None))
     }
     if ranges and (common := common_ratio([run])):
-        ratio = roundest(*common)
-        if ratio != round(ratio, 2):  # no round percentage, so perhaps a round rate
-            anchor = next(iter(ranges))
-            ratio = roundest(common[0] * ours[anchor], common[1] * ours[anchor]) / ours[anchor]
-        return {kind: round(rate * ratio, 9) for kind, rate in ours.items()}
+        anchor = ours[next(iter(ranges))]  # a round percentage, or else a round rate
+        ratios = roundest(*common), roundest(common[0] * anchor, common[1] * anchor) / anchor
+        options = [
+            {kind: round(rate * ratio, 9) for kind, rate in ours.items()} for ratio in ratios
+        ]
+        return min(
+            options, key=lambda rates: sum(len(f"{r.normalize():f}") for r in rates.values())
+        )
     return ours | {
         kind: ours[kind] if low <= ours[kind] <= high else roundest(low, high)
         for kind, (low, high) in ranges.items()

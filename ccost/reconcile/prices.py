@@ -7,6 +7,7 @@ from decimal import Decimal
 from statistics import median
 
 from ccost.periods import DAY, Period
+from ccost.rates.terms import TOKEN_TYPES
 from ccost.reconcile.cells import ZERO, Cell
 from ccost.reconcile.evidence import Evidence
 from ccost.reconcile.tokens import bounds, volume_cause
@@ -51,7 +52,11 @@ class Run:
 
     def is_steady(self) -> bool:
         """Without tokens, only a ratio that holds to the cent tells a price from a leak."""
-        ratios = {kind: self.mean(kind) for kind in self.ratios}
+        seen = defaultdict(list)
+        for cell in self.cells:
+            if cell.expected > 0:
+                seen[cell.token_type].append((cell.billed_usd or 0) / cell.expected)
+        ratios = {kind: median(values) for kind, values in seen.items()}
         telling = [day for day in self.days if any(abs(c.rest) > 3 * c.rounding for c in day)]
         holds = [
             all(
@@ -65,11 +70,6 @@ class Run:
         # A few days in the midst of a leak can agree by chance.
         needed = _STEADY_DAYS * (1 + self.follows_gap + bool(self.until))
         return is_billed and sum(holds) >= max(needed, 0.6 * len(holds))
-
-    def mean(self, token_type: str | None) -> Decimal:
-        """The typical ratio, which a day with calls in flight doesn't move."""
-        cells = [c for c in self.cells if c.token_type == token_type and c.expected > 0]
-        return median((cell.billed_usd or 0) / cell.expected for cell in cells)
 
 
 def _slack(cell: Cell) -> Decimal:
@@ -98,7 +98,35 @@ def find_runs(cells: list[Cell]) -> list[Run]:
         is_off = any(abs(c.rest) > (_slack(c) if c.parts else c.rounding) for c in day)
         if is_off and (run := Run(follows_gap=follows_gap)).take(day):
             runs.append(run)
-    return runs
+    later = [day for span, day in days.items() if runs and span.first >= runs[0].since and day]
+    return (len(runs) > 1 and _by_side(later)) or runs
+
+
+def _by_side(days: list[list[Cell]]) -> list[Run] | None:
+    """One ratio for prompts and one for output, solved from dollars that don't tell them apart."""
+    cells = [cell for day in days for cell in day]
+    if len(cells) <= _STEADY_DAYS or any(c.token_type or not c.has_tokens for c in cells):
+        return None
+    points = []
+    for cell in cells:
+        output = sum((row["usd"] for row in cell.logs if row["token_type"] == "output"), ZERO)
+        output += sum(sum(p.causes.values()) for p in cell.parts if p.token_type == "output")
+        points.append((cell.expected - output, output, cell.billed_usd or ZERO))
+    # Least squares, with x for prompts, y for output and z for the bill.
+    xx, xy, xz, yy, yz = (
+        sum((point[m] * point[n] for point in points), ZERO)
+        for m, n in ((0, 0), (0, 1), (0, 2), (1, 1), (1, 2))
+    )
+    if (scale := xx * yy - xy * xy) <= xx * yy / 10**6:
+        return None
+    a, b = (xz * yy - yz * xy) / scale, (yz * xx - xz * xy) / scale
+    slacks = [_slack(cell) for cell in cells]
+    misses = (abs(a * x + b * y - z) for x, y, z in points)
+    if min(a, b) <= 0 or any(miss > 2 * s for miss, s in zip(misses, slacks, strict=True)):
+        return None
+    da, db = (max(slacks) * (other / scale).sqrt() for other in (yy, xx))
+    ratios: dict[str | None, Range] = dict.fromkeys(TOKEN_TYPES, (a - da, a + da))
+    return [Run(days, ratios | {"output": (b - db, b + db)})]
 
 
 def is_price(evidence: Evidence, run: Run) -> bool:

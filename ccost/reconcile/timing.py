@@ -84,10 +84,13 @@ def fitting_zone(evidence: Evidence, probes: list[Cell]) -> ZoneInfo | None:
     tried = {zone: misfits(zone) for zone in map(ZoneInfo, _ZONES)}
     best = min(tried, key=lambda zone: round(sum(map(log, tried[zone])), 6))
     pairs = list(zip(misfits(evidence.zone), tried[best], strict=True))
+    mended = {day for (*_, day), (old, new) in zip(billed, pairs, strict=True) if old > 5 * new}
     off = sum(old > 5 for old, _ in pairs)
     better = sum(old > 5 * new for old, new in pairs)
     worse = sum(new > 5 * old for old, new in pairs)
-    is_enough = better >= max(4, off / 4) or (better >= 2 and max(tried[best]) == 1)
+    is_enough = (len(mended) > 3 and better >= off / 4) or (
+        len(mended) > 1 and max(tried[best]) == 1
+    )
     return best if is_enough and better >= 4 * worse else None
 
 
