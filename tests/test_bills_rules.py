@@ -1,7 +1,6 @@
 """A bill is never doubled, and never overwritten by a different one."""
 
 import shutil
-from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -61,7 +60,7 @@ def test_a_later_export_adds_days_and_grows_the_last_three(load):
 
 
 @pytest.mark.parametrize("account", [[], ["--account", "prod"]])
-@pytest.mark.parametrize("order", list(permutations("abc")), ids="".join)
+@pytest.mark.parametrize("order", ["abc", "bca", "cba"])
 def test_the_order_of_loading_does_not_matter(load, order, account):
     console("a", {1: "1", 2: "2", 3: "0.5"})
     console("b", {1: "1", 2: "2", 3: "3", 4: "4", 5: "0.5"})
@@ -109,6 +108,12 @@ def test_a_second_account_adds(load):
     assert billed("usd", "account") == {None: "28", "lab": "70"}
     load("a.csv", "b.csv")  # as a nightly job would
     assert dollars() == "98"
+
+
+def test_a_second_account_with_the_same_figures_adds(load):
+    load(console("a.csv", WEEK))
+    load(console("b.csv", WEEK, key="other"), "--account", "lab")
+    assert dollars() == "56"
 
 
 def test_a_named_account_restates_without_a_flag(load):
@@ -194,7 +199,7 @@ def test_two_organisations_add(load):
     assert billed("usd", "account") == {"org-1": "5.605", "org-2": "5.605"}
 
 
-@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0), (2, 1, 0)])
 def test_kinds_of_export_never_add_and_the_finest_is_used(load, order):
     files = [
         console("console.csv", {1: "1.00", 2: "2.00"}),

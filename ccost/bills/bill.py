@@ -116,7 +116,7 @@ def finish(draft: Draft, table: Table, file: Input, config: Config) -> Bill:
         raise CcostError(f"{file.name} has pages by hour and by day. Save each in its own file.")
     extent = rows.group_by(*OWNER, "portion", IS_MONTHLY)
     with file.content.open("rb") as content:
-        digest = hashlib.file_digest(content, xxhash.xxh3_128)  # type: ignore[arg-type]
+        digest = hashlib.file_digest(content, xxhash.xxh3_128)
     return Bill(
         file,
         digest.hexdigest(),
@@ -197,23 +197,25 @@ def _half_of_last_place(amounts: pl.Series) -> pl.Expr:
 
 
 def _summed(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row of dollars and a row of counts for each line and day. `lines` is on one of the two."""
     counts, dollars = ["tokens", "uses"], ["usd", "rounding_usd"]
-    stated = pl.concat(
-        [
-            rows.drop(counts).drop_nulls("usd").with_columns(measure=pl.lit("usd")),
-            rows.drop(dollars)
-            .filter(pl.coalesce(counts).is_not_null())
-            .with_columns(measure=pl.lit("tokens")),
-        ],
-        how="diagonal",
-    )
-    return (
-        stated.with_columns(lines=pl.col(LINE).is_first_distinct())
-        .group_by(*_TEXT, "prompt_above", "measure", "first_day", "last_day", maintain_order=True)
+    usd = pl.col("usd")
+    sums = (
+        rows.lazy()
+        .filter(AMOUNT.is_not_null())
+        .with_columns(pl.when(usd.is_not_null()).then("rounding_usd"))
+        .with_columns(lines=pl.col(LINE).is_first_distinct())
+        .group_by(*_TEXT, "prompt_above", "first_day", "last_day")
         .agg(
             *(pl.when(pl.col(n).count() > 0).then(pl.col(n).sum()) for n in counts + dollars),
-            pl.col("lines").sum(),
-            pl.col("first_at").min(),
-            pl.col("last_at").max(),
+            pl.sum("lines"),
+            pl.min("first_at"),
+            pl.max("last_at"),
         )
+        .collect(engine="streaming")
     )
+    of_dollars = sums.drop(counts).drop_nulls("usd").with_columns(measure=pl.lit("usd"))
+    of_counts = sums.filter(pl.coalesce(counts).is_not_null()).with_columns(
+        pl.col("lines") * usd.is_null(), measure=pl.lit("tokens")
+    )
+    return pl.concat([of_dollars, of_counts.drop(dollars)], how="diagonal")

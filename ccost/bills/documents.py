@@ -24,7 +24,7 @@ Row = dict[str, str | None]
 DECODER = msgspec.json.Decoder(float_hook=str)
 _TIMES = ("starting_at", "ending_at", "start_time", "end_time")
 _FIGURE = re.compile("(amount|value|quantity|tokens|requests)$")
-_NOT_A_REPORT = (ValueError, TypeError, AttributeError, RecursionError, pl.exceptions.PolarsError)
+NOT_A_REPORT = (ValueError, TypeError, AttributeError, RecursionError, pl.exceptions.PolarsError)
 
 
 def read_document(file: Input, start: str, source: Path | bytes, options: Options) -> Table:
@@ -43,7 +43,7 @@ def read_document(file: Input, start: str, source: Path | bytes, options: Option
         # Pages may follow one another, on a line each or not, or be in a list.
         values = (v if isinstance(v, list) else [v] for v in DECODER.decode_lines(text))
         return table_of_pages(file.name, [page for v in values for page in v], options, {})
-    except _NOT_A_REPORT as error:
+    except NOT_A_REPORT as error:
         raise CcostError(
             f"{file.name} is cut off, or is not as its API writes it ({str(error)[:100]}). "
             "Save it again."

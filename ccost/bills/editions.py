@@ -50,9 +50,8 @@ def judge(
         last, stored_last = span[1].date() if span else date.min, old[0]["through"]
         # A named account may restate its last days downwards, so it takes more to look older.
         is_older = (has_match and last < stored_last) if is_named else last <= stored_last
-        if (len(smaller) == len(changed) and is_older and _is_open(cell, last)) or (
-            cell in smaller and span and _cuts_short(span, cell, old)
-        ):
+        is_unfinished = is_older and len(smaller) == len(changed) and _is_open(cell, last)
+        if cell in smaller and (is_unfinished or (span and _cuts_short(span, cell, old))):
             verdicts[cell] = Verdict.EARLIER
         elif not is_named and not (_within(old, new[cell]) and _may_grow(cell, old)):
             raise CcostError(_conflict(cell, new[cell], old))

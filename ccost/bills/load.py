@@ -1,5 +1,6 @@
 """Storing bills and taking them out again."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import msgspec
@@ -123,12 +124,12 @@ def _insert(
     ledger: Ledger,
     bill: Bill,
     rows: pl.DataFrame,
-    cells: list[tuple[object, ...]],
+    cells: Sequence[tuple[object, ...]],
     source_id: int,
     export_id: int,
     options: Options,
 ) -> None:
-    columns = {**rows.select(Cell._fields).schema, "edition": pl.Int64, "is_covered": pl.Boolean}
+    columns = rows.select(*Cell._fields, edition=0, is_covered=True).schema
     claimed = pl.DataFrame(cells, columns, orient="row").with_row_index("claim")
     file = {
         "source_id": source_id,

@@ -32,8 +32,9 @@ class Statement:
     first_day: date
     last_day: date
     workspaces: list[str]
+    api_keys: list[str]
     source_ids: list[int]
-    forced_source_id: int  # the latest of them that was loaded with --replace, or 0
+    is_forced: bool  # pulled, or loaded with --replace
     through: date  # the last day on which its export has a row
     has_rows: bool
     total: Decimal
@@ -45,7 +46,7 @@ class Statement:
 
     @property
     def fineness(self) -> tuple[object, ...]:
-        """Of equally fine ones, a report on one product wins, then the most exact, then the last."""
+        """Among equals, a report on one product wins, then the most exact, then the last."""
         detail = (self.first_day == self.last_day, self.grain, bool(self.portion))
         return self.has_rows, *detail, -self.rounding, max(self.source_ids)
 
@@ -92,7 +93,8 @@ def _names_by_figures(months: Iterable[list[Statement]]) -> dict[str, str]:
         for (account, a), b in product(named, (s for s in month if s.total and not s.account)):
             if a.days == b.days and not set(a.source_ids) & set(b.source_ids):
                 agrees = abs(a.total - b.total) <= a.rounding + b.rounding
-                votes[a.provider, account] += 2 if agrees else -1
+                has_other_keys = a.format == b.format and a.api_keys != b.api_keys
+                votes[a.provider, account] += 2 if agrees and not has_other_keys else -1
     return {provider: name for (provider, name), n in reversed(votes.most_common()) if n > 0}
 
 
@@ -124,8 +126,11 @@ def _overlap(a: Statement, b: Statement) -> bool:
 
 
 def _is_outdated(one: Statement, rival: Statement) -> bool:
-    if one.format == rival.format and rival.forced_source_id > max(one.source_ids):
-        return True
+    older, newer = sorted((one, rival), key=lambda statement: max(statement.source_ids))
+    # An empty report that names nobody may be another account's.
+    is_credible = newer.has_rows or newer.account or newer.organization
+    if one.format == rival.format and newer.is_forced:
+        return one is older and bool(is_credible)
     # An export's last day is often unfinished, and a later export knows better.
     is_unfinished = one.through <= one.last_day < rival.through
     is_short = one.total + one.rounding < rival.total - rival.rounding

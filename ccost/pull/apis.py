@@ -1,6 +1,6 @@
 """What to ask each provider for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any
@@ -22,6 +22,7 @@ class Api:
     url: str
     key_variables: tuple[str, ...]
     headers: Callable[[str], dict[str, str]]
+    organization: Callable[[Mapping[str, str]], str | None]  # from a response's headers
     span: Callable[[Period], dict[str, Any]]  # as a query and a bucket both write it
     group_by: str
     reports: tuple[Report, ...]
@@ -29,6 +30,12 @@ class Api:
 
 def _midnight(day: date) -> datetime:
     return datetime.combine(day, time(), UTC)
+
+
+def _openai_organization(headers: Mapping[str, str]) -> str | None:
+    """Only an id will match the dashboard's exports, and the header may hold a name."""
+    said = headers.get("openai-organization", "")
+    return said if said.startswith("org-") else None
 
 
 APIS = {
@@ -40,6 +47,7 @@ APIS = {
             "anthropic-version": "2023-06-01",
             "anthropic-beta": "fast-mode-2026-02-01",  # to group by speed
         },
+        lambda headers: headers.get("anthropic-organization-id"),
         lambda period: {
             "starting_at": f"{period.first}T00:00:00Z",
             "ending_at": f"{period.last + DAY}T00:00:00Z",
@@ -72,6 +80,7 @@ APIS = {
         "https://api.openai.com",
         ("OPENAI_ADMIN_KEY", "OPENAI_ADMIN_API_KEY"),
         lambda key: {"authorization": f"Bearer {key}"},
+        _openai_organization,
         lambda period: {
             "start_time": int(_midnight(period.first).timestamp()),
             "end_time": int(_midnight(period.last + DAY).timestamp()),

@@ -2,11 +2,11 @@
 
 import os
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from time import sleep
 from typing import Any
 
 import httpx
@@ -56,7 +56,7 @@ class Client:
 
     def _page(self, path: str, query: dict[str, Any]) -> Any:
         response = self._get(path, query)
-        self.organization = response.headers.get("anthropic-organization-id", self.organization)
+        self.organization = self._api.organization(response.headers) or self.organization
         with suppress(ValueError, RecursionError):
             if is_page(page := DECODER.decode(response.content)):
                 return page
@@ -84,7 +84,7 @@ class Client:
                 raise self._failure(path, f"{problem} and asks to wait {wait:.0f} s")
             if attempt < ATTEMPTS:
                 self._say(f"{path} {problem}; trying again in {wait:.1f} s")
-                time.sleep(wait)
+                sleep(wait)
         raise self._failure(path, f"{problem}, {ATTEMPTS} times")
 
     def _reason(self, response: httpx.Response) -> str:

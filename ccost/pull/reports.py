@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ccost.bills.bill import Bill
-from ccost.bills.documents import Row, table_of_pages
+from ccost.bills.documents import NOT_A_REPORT, Row, table_of_pages
 from ccost.bills.load import store
 from ccost.bills.read import adapt
 from ccost.config import Config
@@ -56,12 +57,11 @@ def store_pulled(ledger: Ledger, bills: list[Bill], account: str | None = None) 
 
 
 def _bill(name: str, pages: list[Any], shared: Row, options: Options, config: Config) -> Bill:
-    with tempfile.TemporaryDirectory(prefix="ccost-") as folder:
+    with tempfile.TemporaryDirectory(prefix="ccost-") as folder, suppress(*NOT_A_REPORT):
         file = Input(name, name, Path(folder, "pages.json"))
         file.content.write_bytes(msgspec.json.encode([shared, [page["data"] for page in pages]]))
         bill = adapt(table_of_pages(name, pages, options, shared), file, config)
-    if not bill or bill.faults:
-        reason = min(bill.faults.items())[1] if bill else "unknown columns"
-        raise CcostError(f"{name} cannot be read: {reason}. Nothing was changed. Upgrade ccost.")
-    bill.is_pulled = True
-    return bill
+        if bill and not bill.faults:
+            bill.is_pulled = True
+            return bill
+    raise CcostError(f"{name} cannot be read. Nothing was changed. A newer ccost may read it.")

@@ -16,7 +16,7 @@ def bare(cells: pl.Series, any_currency: bool = False) -> pl.Series:
         .str.replace_all("\u2212", "-")
         .str.replace_all(r"(\d)[\s'\u2019](\d{3})", "${1}_${2}")
         .str.replace_all(r"(\d)[\s'\u2019](\d{3})", "${1}_${2}")
-        .str.replace_all(r"^['\s]+|\s+$|([-(])\s+|\s+(\))", "${1}${2}")
+        .str.replace_all(r"^['\s]+|\s+$|([-(])\s+|\s+([-)])", "${1}${2}")
         .str.replace(r"^(?:\((.+)\)|(.+)-)$", "-${1}${2}")
     )
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from ccost.errors import CcostError
 from ccost.inputs import Input, Options
@@ -18,7 +18,6 @@ from ccost.tables.table import LINE, SURPLUS, Table, normalise
 
 _SAMPLE_BYTES = 1 << 20
 _TITLE_ROWS = 40
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 Rows = Sequence[Sequence[str]]
 
 
@@ -61,19 +60,18 @@ def table_of(name: str, typed: pl.LazyFrame, options: Options) -> Table:
 def as_utf8(file: Input, options: Options) -> tuple[str, Path | bytes]:
     """The start of a text file, and all of it in UTF-8."""
     with file.content.open("rb") as content:
-        sample = content.read(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES:  # its last character may be cut
-        sample = sample.rstrip(bytes(range(128, 256)))
-    guess = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
-    encoding = options.encoding or (guess.encoding if guess else "utf_8")
+        sample = content.read(_SAMPLE_BYTES) + content.readline(_SAMPLE_BYTES)
+    found = json.detect_encoding(sample).removesuffix("-sig")
+    is_windows = found == "utf-8" and sample.decode(errors="ignore").encode() != sample
+    encoding = options.encoding or ("cp1252" if is_windows else found)
     try:
         start = sample.decode(encoding, "replace").removeprefix("\ufeff")
-        if encoding == "utf_8":
+        if encoding == "utf-8":
             return start, file.content
         return start, file.content.read_bytes().decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError):
         raise CcostError(
-            f"{file.name} is not text in {encoding}. Name its encoding, as in --encoding cp1252."
+            f"{file.name} is not text in {encoding}. Name its encoding, as in --encoding cp1251."
         ) from None
 
 

@@ -2,6 +2,7 @@
 with totals as (
     select
         statement,
+        list(distinct api_key order by api_key) as api_keys,
         sum(coalesce(usd, tokens, 0)) as total,
         coalesce(sum(rounding_usd), 0) as rounding
     from live_rows
@@ -20,8 +21,9 @@ select
     statement as number,
     provider, account, organization, format, grain, portion, measure, charge, first_day, last_day,
     coalesce(list(distinct workspace) filter (workspace is not null), []) as workspaces,
+    coalesce(api_keys, []) as api_keys,
     list(distinct source_id) as source_ids,
-    max(if(is_forced, source_id, 0)) as forced_source_id,
+    arg_max(is_forced, source_id) as is_forced,
     coalesce(max(through), date '2000-01-01') as through,
     total is not null as has_rows,
     coalesce(total, 0) as total,
@@ -32,5 +34,5 @@ left join ends using (export_id)
 left join totals using (statement)
 group by
     statement, provider, account, organization, format, grain, portion, measure, charge,
-    first_day, last_day, total, rounding
+    first_day, last_day, api_keys, total, rounding
 order by statement
