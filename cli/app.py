@@ -1,7 +1,6 @@
 """The `ccost` program: its commands, and how a failure becomes a message and an exit code."""
 
 import os
-import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -27,6 +26,7 @@ COMMANDS = (
     "sql",
 )
 COULD_NOT_RUN = 2
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 def _version(asked: bool) -> None:
@@ -63,8 +63,15 @@ def run(arguments: list[str]) -> int:
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
         app.command(name)(getattr(import_module(f"ccost.cli.{name}"), name))
     try:
-        app(arguments, prog_name="ccost")
-    except SystemExit as end:
+        try:
+            app(arguments, prog_name="ccost")
+        finally:
+            sys.stdout.flush()
+    except (SystemExit, BrokenPipeError) as end:
+        if isinstance(end, BrokenPipeError) or isinstance(end.__context__, BrokenPipeError):
+            # The reader has gone, as `head` does. Typer and Rich would exit 1, like a finding.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
         return int(end.code or 0)
     except Exception as error:
         return _fail(error)
@@ -79,7 +86,7 @@ def _fail(error: Exception) -> int:
     from ccost.cli.output import say
 
     if isinstance(error.__cause__, KeyboardInterrupt) or "Query interrupted" in str(error):
-        return 128 + signal.SIGINT
+        return INTERRUPTED
     if isinstance(error, CcostError | OSError):
         say(f"ccost: {error}", "red")
     elif isinstance(error, duckdb.OperationalError | duckdb.FatalException):

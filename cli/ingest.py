@@ -76,7 +76,7 @@ def ingest(
         temporary_ledger(config, ledger_path(db))
         if dry_run
         else open_ledger(db, config, "create") as ledger,
-        progress_bar("Loading") as progress,
+        progress_bar("Loading", ledger.db.query_progress) as progress,
     ):
         results = ingest_files(ledger, files, options, progress)
         if dry_run:

@@ -6,18 +6,36 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function that takes the files done and the files in all."""
+def progress_bar(
+    title: str, scanned: Callable[[], float] = lambda: 0
+) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that takes the files begun and the files in all.
+
+    `scanned` is the percentage of a scan that is under way, else 0 or less.
+    """
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich import progress
     from rich.console import Console
+    from rich.progress_bar import ProgressBar
 
-    columns = [progress.SpinnerColumn(), progress.TextColumn(title), progress.BarColumn()]
-    columns += [progress.TextColumn("{task.completed:,}/{task.total:,} files")]
+    class Scan(progress.ProgressColumn):
+        def render(self, task: progress.Task) -> ProgressBar:
+            return ProgressBar(completed=(percent := scanned()), width=40, pulse=percent <= 0)
+
     with progress.Progress(
-        *columns, progress.TimeElapsedColumn(), console=Console(stderr=True), transient=True
+        title,
+        Scan(),
+        "{task.completed:,}/{task.total:,} files",
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
     ) as bar:
         task = bar.add_task(title, total=1)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+        def update(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            bar.tasks[0].finished_time = None  # the last file has only begun
+
+        yield update

@@ -99,9 +99,9 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     }
     chain = ", ".join(f"{name} as ({query})" for name, query in steps.items())
     # A filter that is pushed below from_json() parses the line again for each field that it names.
-    ledger.db.execute("set disabled_optimizers = 'filter_pushdown'")
+    ledger.db.execute("set disabled_optimizers = 'filter_pushdown'; set enable_progress_bar = true")
     try:
         ledger.db.execute(f"insert into calls by name with {chain} from checked")
     finally:
         with suppress(duckdb.TransactionException):
-            ledger.db.execute("reset disabled_optimizers")
+            ledger.db.execute("reset disabled_optimizers; set enable_progress_bar = false")

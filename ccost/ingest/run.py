@@ -39,8 +39,8 @@ def ingest_files(
     check_options(options)
     with tempfile.TemporaryDirectory(prefix="ccost-") as scratch:
         run = _Run(ledger, options, Path(scratch))
-        for found in files:
-            progress(len(run.results), len(files))
+        for number, found in enumerate(files, start=1):
+            progress(number, len(files))
             with run.noting_failure(found.name):
                 run.take(found)
             if run.waiting_bytes > BATCH_BYTES or sum(map(len, run.logs.values())) >= BATCH_FILES:

@@ -61,7 +61,10 @@ def _attach(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
             "python_enable_replacements": False,
         }
     )
-    db.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+    db.execute(
+        "set timezone = 'UTC'; set enable_progress_bar = false;"
+        "set enable_progress_bar_print = false"
+    )
     attach = f"attach {sql.literal(str(path.absolute()))} as ledger"
     options = "read_only" if read_only else "storage_version 'v2.0.0'"
     patience = _patience()
