@@ -1,6 +1,6 @@
 """ccost ack"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Annotated
 
@@ -51,14 +51,14 @@ def ack(
     show(output, {"acknowledged": rows}, rows, lambda: _page(rows))
 
 
-def _page(rows: list[Row]) -> Iterator[Block]:
+def _page(rows: Sequence[Row]) -> Iterator[Block]:
     if not rows:
         yield Line("No finding is acknowledged.")
     for row in rows:
         if row["up_to_usd"] is not None:
             until = f"until it passes {words.usd(row['up_to_usd'])}"
-        elif row["up_to_calls"]:
-            until = f"until it passes {words.plural(row['up_to_calls'], 'call')}"
+        elif row["up_to_count"]:
+            until = "until it grows"
         else:
             until = "for as long as it lasts"
         about = ", ".join(filter(None, (row[key] for key in ("provider", "model", "step"))))

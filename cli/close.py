@@ -1,8 +1,8 @@
 """ccost close"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -71,7 +71,7 @@ def _csv_rows(closed: "Closed") -> list[Row]:
     return [_with_money(row) for row in closed.record["reconciliation"]["rows"]]
 
 
-def _with_money(row: Row) -> Row:
+def _with_money(row: Row) -> dict[str, Any]:
     return {k: Decimal(v) if k.endswith("_usd") and v is not None else v for k, v in row.items()}
 
 
@@ -90,7 +90,7 @@ def _page(closed: "Closed") -> Iterator[Block]:
             Column("model", "Model"),
             Column("logged_usd", "Logged", words.usd),
             Column("billed_usd", "Billed", words.usd),
-            Column("gap_usd", "Gap", words.signed_usd),
+            Column("gap_usd", "Gap", lambda usd: words.signed_usd(usd and round(usd, 2))),
         ],
         _csv_rows(closed),
         _with_money(compared["total"]) | {"provider": "Total"},
@@ -144,7 +144,7 @@ def _adjustments(closed: "Closed") -> Iterator[Block]:
     )
 
 
-def _history(closes: list[Row]) -> Grid:
+def _history(closes: Sequence[Row]) -> Grid:
     def day(instant: object) -> str:
         return f"{instant:%Y-%m-%d}" if instant else ""
 

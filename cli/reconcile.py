@@ -12,7 +12,7 @@ import typer
 from rich.text import Text
 
 from ccost import words
-from ccost.cli.export import deliver
+from ccost.cli.export import deliver, format_of
 from ccost.cli.options import (
     EXIT_CODES,
     ConfigOption,
@@ -21,7 +21,7 @@ from ccost.cli.options import (
     OutputOption,
     PeriodOption,
 )
-from ccost.cli.output import Block, Column, Grid, Line
+from ccost.cli.output import Block, Column, Grid, Line, say
 from ccost.close import closed_notes
 from ccost.ledger import Row, open_ledger
 from ccost.periods import Period
@@ -98,11 +98,14 @@ def reconcile(
     }
 
     def html() -> str:
-        from ccost.html import reconciliation_page
+        from ccost.cli.html import reconciliation_page
 
-        return reconciliation_page(replace(result, notes=notes))
+        only = " ".join(filter(None, [provider, model]))
+        return reconciliation_page(replace(result, notes=notes), _table(result, by), only)
 
     deliver(format, output, document, rows, lambda: _page(result, notes, by), html)
+    if notes and (format or format_of(output)) in ("csv", "xlsx", "parquet"):
+        say("\n".join(notes), "yellow")  # rows alone have no place for them
     raise typer.Exit(EXIT_CODES[result.status])
 
 

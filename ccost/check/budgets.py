@@ -37,7 +37,7 @@ def standing(ledger: Ledger, budget: MonthlyBudget, as_of: date) -> Row:
         "forecast_usd": None if to_come is None else running[-1] + to_come,
         "over_since": next(over, None),
         "unpriced_calls": sum(row["unpriced_calls"] for row in this_month),
-        "has_calls": bool(rows),
+        "matches_nothing": bool(label) and not rows,
     }
 
 
@@ -53,7 +53,7 @@ def _to_come(spend: dict[date, Decimal], as_of: date) -> Decimal | None:
     total = Decimal(0)
     for day in left:
         alike = [past for past in recent if past.weekday() == day.weekday()] or recent
-        total += sum((spend.get(past, 0) for past in alike), Decimal(0)) / len(alike)
+        total += sum((spend[past] for past in alike if past in spend), Decimal(0)) / len(alike)
     return round(total, 6)
 
 
@@ -66,6 +66,7 @@ def budget_findings(budget: Row) -> list[Finding]:
         usd, what = forecast - limit, "will not last at this pace"
     else:
         return []
+    stage = "passed" if budget["over_since"] else "forecast"
     heading = "" if forecast in (None, spent) else f", heading for {words.usd(forecast)}"
     return [
         Finding(
@@ -78,6 +79,6 @@ def budget_findings(budget: Row) -> list[Finding]:
             message=f"{name} {what}: {words.usd(spent)} spent{heading}. "
             f"See `ccost report --by step --period {budget['month']}`.",
             # Passing a budget is news, even if the forecast was known.
-            details={"subject": [budget["name"], budget["month"], spent > limit], **budget},
+            details={"budget": f"{budget['name']}, {budget['month']}, {stage}", **budget},
         )
     ]

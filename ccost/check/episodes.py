@@ -92,8 +92,10 @@ def high_spend(point: Point, history: Sequence[Point], factor: float) -> Odd | N
     changes = [(sqrt(now) - sqrt(before)) / sqrt(2) for before, now in weeks if before or now]
     if len(changes) < 4:
         changes = [sqrt(value) - sqrt(fmean(spend.values())) for value in spend.values()]
-    per_call = sum(spend.values()) / max(sum(past.calls for past in history), 1)
-    noise = _noise(changes, sqrt(per_call) / 2)
+    calls = max(sum(past.calls for past in history), 1)
+    # With a few calls a day, one long conversation can dwarf any that the history holds.
+    sparse = min(1 + 8 * len(history) / calls, 3)
+    noise = _noise([sparse * change for change in changes], sqrt(sum(spend.values()) / calls) / 2)
     return Odd(**vars(point), usual=usual, sigmas=(sqrt(point.value) - sqrt(usual)) / noise)
 
 

@@ -34,7 +34,10 @@ def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
     attach_usage(ledger)
     attach_bills(ledger)
     ledger.run("check/daily", as_of=last)
-    compared = reconcile(ledger, window)
+    # A monthly bill is compared only whole, so it stretches the window back to its first day.
+    [edge] = ledger.rows("check/monthly", day=window.first)
+    first = window.first.replace(day=1) if edge["is_monthly"] else window.first
+    compared = reconcile(ledger, Period(first, last))
     budgets = [standing(ledger, budget, last) for budget in ledger.config.budgets]
     found = [
         *compared.findings,
@@ -46,8 +49,8 @@ def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
         from ccost.context.alarm import context_findings
 
         found += context_findings(ledger, window)
-    tracked = track(ledger, found, window)
-    tracked.sort(key=lambda finding: (_ORDER.index(finding.state), -abs(finding.usd or 0)))
+    tracked = track(ledger, found, window, compared.compared_through)
+    tracked.sort(key=lambda finding: (_ORDER.index(finding.state), -abs(float(finding.usd or 0))))
     findings = [finding for finding in tracked if finding.state != "acknowledged"]
     return Checked(
         status="drift" if findings else "ok" if compared.compared_through else "incomplete",
@@ -57,11 +60,12 @@ def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
         acknowledged=tracked[len(findings) :],
         budgets=budgets,
         notes=[
-            *compared.notes,
+            # `compared_through` says what a nightly reader needs of these.
+            *(note for note in compared.notes if ": compared " not in note),
             *(
                 f"No recent call counts towards the budget for {budget['name']}. Check its names."
                 for budget in budgets
-                if not budget["has_calls"]
+                if budget["matches_nothing"]
             ),
         ],
     )

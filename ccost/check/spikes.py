@@ -23,11 +23,15 @@ SMALLEST_SHARE = Decimal("0.01")  # of those days' whole spend
 def spike_findings(ledger: Ledger, window: Period) -> list[Finding]:
     """Needs `daily`."""
     rows = ledger.rows("check/steps", first=window.first - 2 * HISTORY_DAYS * DAY)
+    return findings_among(rows, window, ledger.config.check)
+
+
+def findings_among(rows: list[Row], window: Period, limits: Check) -> list[Finding]:
     spend = {day: _sum(on_day, "usd") for (day,), on_day in _by(rows, "day").items()}
     return [
         finding
         for of_step in _by(rows, "step", "job").values()
-        for finding in _Step(of_step, window, ledger.config.check, spend).findings()
+        for finding in _Step(of_step, window, limits, spend).findings()
     ]
 
 
@@ -147,7 +151,7 @@ class _Step:
             message=f"{f'On {first}' if first == last else when}, {who}"
             f"{f' on {model}' if model else ''} {what}{cost}. {advice}",
             details={
-                "subject": job,
+                "job": job,
                 "last_day": last,
                 "calls": int(_sum(bad, "calls")),
                 "level": _dollars(now),
@@ -168,7 +172,7 @@ def _sum(rows: Iterable[Row], key: str) -> Decimal:
 
 
 def _per_call(rows: list[Row]) -> Decimal:
-    return _sum(rows, "usd") / max(_sum(rows, "calls"), 1)
+    return _sum(rows, "usd") / (_sum(rows, "calls") or 1)
 
 
 def _reads_per_call(rows: list[Row]) -> float:

@@ -17,7 +17,7 @@ def stale_findings(ledger: Ledger, as_of: date) -> list[Finding]:
     limits = ledger.config.check
     feeds = ledger.rows("check/arrivals", as_of=as_of)
     newest = max((feed["last_day"] for feed in feeds), default=as_of)
-    # A provider that has had neither logs nor bills for a whole window, while others did, is retired.
+    # A provider with no logs or bills for a whole window, while others had some, is retired.
     in_use = {f["provider"] for f in feeds if (newest - f["last_day"]).days <= limits.lookback_days}
     return [
         _finding(feed, as_of)
@@ -64,5 +64,5 @@ def _finding(feed: Row, as_of: date) -> Finding:
         since=last + DAY,
         message=f"The {provider} {side}{f' of account `{account}`' if account else ''} end on "
         f"{last}, {words.plural(silence, 'day')} before {as_of}. {advice}",
-        details={"subject": [side, account], "side": side, "silent_days": silence},
+        details={"side": side, "account": account, "silent_days": silence},
     )

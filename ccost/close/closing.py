@@ -75,7 +75,21 @@ def _objections(ledger: Ledger, month: Period, compared: "Reconciliation", total
     settles = month.last + (ledger.config.close.settle_days + 1) * DAY
     if today() < settles:
         objections.append(f"Providers may still restate it. Load the bills again from {settles}.")
-    if partial := sorted({r["provider"] for r in compared.rows if r["status"] == "incomplete"}):
+    [reach] = ledger.rows("close/reach")
+    # A month may well start with a quiet weekend.
+    if reach["first_day"] > month.first + 2 * DAY or reach["last_day"] < month.last:
+        objections.append(
+            f"It is incomplete: the ledger holds only {reach['first_day']} to {reach['last_day']}."
+        )
+    # A day's drift outranks its missing data, so the status alone would hide some.
+    if partial := sorted(
+        {
+            day["provider"]
+            for day in compared.days
+            if day["status"] == "incomplete"
+            or (day["status"] == "drift" and "uncovered" in day["causes"])
+        }
+    ):
         objections.append(
             f"It is incomplete: the logs or bills of {', '.join(partial)} miss some days. "
             f"See `ccost reconcile --period {month}`."

@@ -1,4 +1,4 @@
-"""[check], [[budgets]] and [close]: when the nightly check raises an alarm, and a month is final."""
+"""[check], [[budgets]] and [close]: when the check raises an alarm, and when a month is final."""
 
 from decimal import Decimal
 from typing import Annotated

@@ -10,8 +10,9 @@ create table findings (
     step varchar,
     since date,
     last_day date not null,  -- its last bad day, else the last day that a check judged
+    has_stopped boolean not null,  -- a clean week has followed
     usd decimal(38, 18),
-    calls bigint,  -- its size when it has no dollars
+    count bigint,  -- of calls, else tokens: its size when it has no dollars
     message varchar not null,
     reported_at timestamp,  -- first; null while every attempt to deliver it has failed
     posted_at timestamp  -- last taken by a webhook; an acknowledgement clears it
@@ -23,6 +24,6 @@ create table acknowledgements (
     acknowledged_at timestamp not null,
     reason varchar not null,
     up_to_usd decimal(38, 18),
-    up_to_calls bigint,  -- with neither limit, it holds for as long as the fault lasts
+    up_to_count bigint,  -- with neither limit, it holds for as long as the fault lasts
     withdrawn_at timestamp
 );
