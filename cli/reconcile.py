@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from decimal import Decimal
 from enum import StrEnum
 from itertools import groupby
 from typing import Annotated
@@ -29,7 +28,6 @@ from ccost.reconcile import Reconciliation
 from ccost.reconcile import reconcile as compare
 
 _COLOURS = {"ok": "green", "drift": "red", "incomplete": "yellow"}
-_HALF_CENT = Decimal("0.005")
 _BARS = "▁▂▃▄▅▆▇█"
 _TREND_DAYS = 35
 
@@ -40,16 +38,12 @@ def _tokens(count: int | None) -> str:
     return f"{count / 10**6:.2f}M" if count < 10**9 else f"{count / 10**9:,.2f}B"
 
 
-def _gap(usd: Decimal | None) -> str:
-    return "<$0.01" if usd and abs(usd) < _HALF_CENT else words.signed_usd(usd)
-
-
 _FIGURES = (
     Column("logged_tokens", "Log tokens", _tokens),
     Column("billed_tokens", "Bill tokens", _tokens),
     Column("logged_usd", "Logged", words.usd),
     Column("billed_usd", "Billed", words.usd),
-    Column("gap_usd", "Gap", _gap),
+    Column("gap_usd", "Gap", words.gap),
     Column("status", "Status", lambda status: Text(status, _COLOURS[status]), left=True),
 )
 
@@ -135,7 +129,7 @@ def _verdict(result: Reconciliation) -> str:
         )
     verdict = f"drift, {words.plural(len(result.findings), 'finding')}."
     gap = result.total["gap_usd"]
-    if gap and abs(gap) >= _HALF_CENT:
+    if gap and abs(gap) >= words.HALF_CENT:
         verdict += f" Billed {words.usd(abs(gap))} {'more' if gap > 0 else 'less'} than logged."
     return verdict
 
@@ -168,11 +162,12 @@ def _name(row: Row) -> str:
 
 def _totals(total: Row) -> Iterator[str]:
     if causes := total["causes"]:
-        yield "Causes: " + ", ".join(f"{name} {_gap(usd)}" for name, usd in causes.items())
+        yield "Causes: " + ", ".join(f"{name} {words.gap(usd)}" for name, usd in causes.items())
     if total["unattributed_usd"]:
         yield f"Unattributed: {words.usd(total['unattributed_usd'])} of what was logged"
     if total["unpriced_calls"]:
-        yield f"Unpriced: {words.plural(total['unpriced_calls'], 'call')}, not in the logged dollars"
+        calls = words.plural(total["unpriced_calls"], "call")
+        yield f"Unpriced: {calls}, not in the logged dollars"
 
 
 def _trends(result: Reconciliation) -> Iterator[str]:

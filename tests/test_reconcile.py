@@ -336,3 +336,15 @@ def test_a_ledger_with_no_scopes_gets_a_hint_and_no_alarm():
     result = compare()
     assert (result.status, result.total["unattributed_usd"]) == ("ok", D("1.5"))
     assert "No call names a conversation_id" in result.notes[-1]
+
+
+def test_an_idle_day_and_a_century_both_reconcile():
+    made = calls([1, 2, 4]) + calls([2], model=SONNET, usage=None, status="error")
+    load(made, bill(made[:3], without=["usd"]))
+    assert [compare(period).status for period in ("2026-11-03", "2000-01..2099-12")] == ["ok"] * 2
+
+
+def test_a_model_declared_free_that_is_billed():
+    paste(f'[[prices]]\nprovider = "anthropic"\nmodel = "{HAIKU}"\nfree = true')
+    load(calls(), bill(calls()))
+    assert found(compare()) == [("price", HAIKU, 1, D("1.5"))]

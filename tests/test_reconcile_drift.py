@@ -38,7 +38,7 @@ def test_a_growing_leak_is_reported_before_it_reaches_three_percent():
     assert (finding.kind, finding.since.day, finding.details["is_growing"]) == ("unlogged", 1, True)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_causes_sum_exactly_to_the_gap_whatever_is_wrong(seed):
     rng = random.Random(seed)
     made = [

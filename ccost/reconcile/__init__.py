@@ -78,7 +78,7 @@ def reconcile(
         notes.append("No call names a conversation_id or a job. Log one to see who spends what.")
     findings.sort(key=lambda finding: -abs(finding.usd or ZERO))
     total = summary.total(rows)
-    status = "drift" if findings else total["status"]
+    status = "drift" if findings else total["status"] if rows or through else "incomplete"
     return Reconciliation(
         period, status, rows, total | {"status": status}, days, findings, notes, through
     )

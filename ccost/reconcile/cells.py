@@ -126,6 +126,10 @@ class Grid:
         usage = [line for line in evidence.lines if line["charge_type"] == "usage"]
         self._fees = [line for line in usage if line["unit"] in FEES and line["usd"] is not None]
         self._usage = [x for x in usage if x["unit"] not in FEES and not x["is_unmapped"]]
+        self._stated: dict[str, dict[date, list[Row]]] = {"tokens": {}, "usd": {}}
+        for line in self._usage:
+            days = self._stated["usd" if line["is_usd"] else "tokens"]
+            days.setdefault(line["first_day"], []).append(line)
         self._logs_fees = any(row["token_type"] == "fees" for row in evidence.logged)
         self.spans = {measure: self._covered(measure) for measure in ("tokens", "usd")}
         self._silent = {measure: self._left_out(measure) for measure in self.spans}
@@ -172,8 +176,9 @@ class Grid:
         if (span, measures) not in self._grains:
             lines = []
             for measure in measures:
-                stated = [line for line in self._usage if line[measure] is not None]
-                lines += [line for line in stated if line["first_day"] in span] or stated
+                days = self._stated[measure]
+                own = [line for day in span.days() for line in days.get(day, [])]
+                lines += own or next(iter(days.values()), [])  # an idle day is like any other
             self._grains[span, measures] = _Grain(lines)
         return self._grains[span, measures]
 

@@ -8,6 +8,7 @@ from math import sqrt
 from statistics import median, pvariance
 from typing import NamedTuple
 
+from ccost.ledger import Row
 from ccost.periods import Period
 from ccost.reconcile.cells import Cell
 from ccost.reconcile.evidence import Evidence
@@ -63,22 +64,20 @@ def _rate(calls: Counter[date], exposure: dict[date, int], days: list[date]) -> 
     return total / size, spread if len(days) > 4 else max(spread, (sqrt(total) / size) ** 2)
 
 
-def holder(cells: Sequence[Cell]) -> tuple[str, str] | None:
+def holder(evidence: Evidence, cells: Sequence[Cell], span: Period) -> Row | None:
     """The API key or workspace, one of several, whose own usage is the gap day after day."""
-    gap = sum(abs(cell.left) for cell in cells)
-    for column in ("api_key", "workspace"):
-        names = {line[column] for cell in cells for line in cell.lines}
-        misses = {
-            name: sum(
-                abs(cell.left - sum(x[cell.measure] for x in cell.lines if x[column] == name))
-                for cell in cells
-            )
-            for name in names
-        }
-        found = [name for name, miss in misses.items() if name and miss <= gap / 20]
-        if len(found) == 1 and len(names) > 1:
-            return column, found[0]
-    return None
+    gaps: dict[date, Decimal] = defaultdict(Decimal)
+    for cell in cells:
+        gaps[cell.span.first] += cell.left
+    owner = {"provider": evidence.provider, "account": evidence.account, "model": cells[0].model}
+    found = defaultdict(list)
+    for row in evidence.ledger.rows("reconcile/holders", **owner, first=span.first, last=span.last):
+        used = {day["day"]: day[cells[0].measure] or 0 for day in row["days"]}
+        if row["name"] and 20 * sum(abs(gaps[d] - used.get(d, 0)) for d in gaps) <= sum(
+            gaps.values()
+        ):
+            found[row["kind"]].append(row)
+    return next((rows[0] for rows in found.values() if len(rows) == 1), None)
 
 
 def is_growing(shares: Sequence[Decimal]) -> bool:

@@ -72,7 +72,7 @@ def _timezone(comparison: Comparison) -> list[Finding]:
     if not (days := sorted(day for day in moved if moved[day])):
         return []
     provider, zone = comparison.evidence.provider, str(comparison.zone)
-    offset = f"{comparison.evidence.log_ends()[1]:%z}"
+    offset = f"{comparison.evidence.log_ends[1]:%z}"
     message = (
         f"The logs fit {words.text(provider)}'s bill when days are cut at UTC{offset[:3]}:"
         f"{offset[3:]}, not in {comparison.evidence.ledger.prices.timezone(provider)}: "
@@ -105,7 +105,7 @@ def _discount(comparison: Comparison, faults: list[Fault]) -> Finding | None:
                 return None
     book = evidence.ledger.prices
     agreed = {book.identify(x.provider, x.model).provider for x in config.prices + config.discounts}
-    if ratio >= 1 or evidence.provider in agreed or len({run.until for run in runs}) > 1:
+    if not 0 < ratio < 1 or evidence.provider in agreed or len({run.until for run in runs}) > 1:
         return None
     first, percent = min(faults, key=lambda fault: fault.since), (100 - ratio * 100).normalize()
     usd = sum((fault.usd for fault in faults), ZERO)
@@ -120,7 +120,7 @@ def _discount(comparison: Comparison, faults: list[Fault]) -> Finding | None:
 
 def _price(comparison: Comparison, fault: Fault) -> Finding:
     evidence, runs = comparison.evidence, comparison.runs[fault.model]
-    share = fault.usd / (sum(cell.expected for cell in fault.cells) or 1)
+
     opening = f"{_when(fault)}, {_name(comparison, fault.model)} is billed at"
     has_tokens = all(cell.has_tokens for cell in fault.cells)
     entries, ours, implied = [], {}, {}
@@ -131,13 +131,14 @@ def _price(comparison: Comparison, fault: Fault) -> Finding:
         entry = fixes.entry(evidence, "prices", fault.model, run, **rates)
         entries.append(entry if rates else f"{entry}\nfree = true")
     changed = [kind for kind in ours if implied[kind] != ours[kind]]
-    if not changed:
+    if not changed or min(implied.values()) < 0:
+        ours_usd = sum((cell.expected for cell in fault.cells), ZERO)
         message = (
-            f"{opening} {words.percent(abs(share))} {'more' if share > 0 else 'less'} than our "
-            f"rates on average: {words.signed_usd(fault.usd)}. No one set of rates fits. Load a "
-            "cost export by model and token type, and compare it with `ccost prices`."
+            f"{opening} {words.usd(ours_usd + fault.usd)} for tokens that cost "
+            f"{words.usd(ours_usd)} at our rates. No one set of rates fits: compare a cost export "
+            "by model and token type with `ccost prices`."
         )
-        return _of_fault(comparison, fault, message, {"ratio": round(1 + share, 12)})
+        return _of_fault(comparison, fault, message, {})
     fix = "\n\n".join(entries)
     kinds = [kind for kind in changed if kind in ("input", "output")] or changed
     message = f"{opening} {fixes.rate_words(ours, implied, kinds)}: {words.signed_usd(fault.usd)}."
@@ -220,10 +221,10 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
     if details["is_growing"]:
         start, end = words.percent(shares[0]), words.percent(shares[-1])
         sentences.append(f"It is growing: from {start} to {end} of a day's bill.")
-    if fault.usd > 0 and (held := holder(volumes)):
-        details[held[0]] = held[1]
-        label = held[0].replace("api_key", "API key")
-        sentences.append(f"The bill has that much under the {label} `{words.text(held[1])}`.")
+    if fault.usd > 0 and volumes and (held := holder(evidence, volumes, fault.span)):
+        details[held["kind"]] = held["name"]
+        label = held["kind"].replace("api_key", "API key")
+        sentences.append(f"The bill has that much under the {label} `{words.text(held['name'])}`.")
     steps = [
         r for r in evidence.steps if fault.model in (None, r["model"]) and r["day"] in fault.span
     ]

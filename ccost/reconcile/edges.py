@@ -37,7 +37,7 @@ def mark_partial(evidence: Evidence, grid: Grid) -> set[Period]:
         partial.update([span] if short else [])
 
     for span in {cell.span for cell in volumes}:
-        if any(end.date() in span for end in evidence.log_ends()):
+        if any(end.date() in span for end in evidence.log_ends):
             days = _days(volumes, span)
             if _logs_stop_short(evidence, span, days):
                 exclude(span, volumes, [day for day in days if day.excess > day.noise])
@@ -90,7 +90,7 @@ def _days(cells: list[Cell], span: Period) -> list[_Day]:
 
 def _logs_stop_short(evidence: Evidence, span: Period, days: list[_Day]) -> bool:
     """Whether what is missing is about what other days have in the hours that these logs lack."""
-    first, last = evidence.log_ends()
+    first, last = evidence.log_ends
     if not any(day.excess > day.noise for day in days):
         return False
     if first.date() > span.first or last.date() < span.last:

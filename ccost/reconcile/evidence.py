@@ -33,18 +33,20 @@ class Evidence:
     steps: list[Row]
     _rates: dict[Meter, list[Rate]] = field(default_factory=dict, init=False)
 
+    @cached_property
     def log_ends(self) -> list[datetime]:
         """The first and the last call, on the billing clock. Empty with no logs."""
         times = sorted(row[end] for row in self.extents for end in ("first_ts", "last_ts"))
         return [ts.replace(tzinfo=UTC).astimezone(self.zone) for ts in times[:1] + times[-1:]]
 
     def has_logs(self, span: Period) -> bool:
-        ends = self.log_ends()
+        ends = self.log_ends
         return bool(ends) and ends[0].date() <= span.last and span.first <= ends[1].date()
 
     def recut(self, zone: ZoneInfo) -> None:
         """From now on, see the logs in the days of another timezone."""
         self.zone = zone
+        vars(self).pop("log_ends", None)
         rows = _read_logs(self.ledger, {self.provider: zone}, self.window)
         self.logged = _of(rows, self.provider, self.account)
 
@@ -90,6 +92,11 @@ def gather(
     window = Period(period.first - _CONTEXT, period.last + DAY)
     coverage = [row for row in coverage if row["day"] in window]
     lines = ledger.rows("reconcile/lines", first=window.first, last=window.last)
+    known = [row[end].date() for row in extents for end in ("first_ts", "last_ts")]
+    known += [row[end] for row in lines for end in ("first_day", "last_day")]
+    known += [row["day"] for row in coverage]
+    if known:  # a period of decades needs no more days than the data has
+        window = Period(max(window.first, min(known) - DAY), min(window.last, max(known) + DAY))
     providers = sorted({row["provider"] for row in (*extents, *coverage, *lines)})
     zones = {provider: ledger.prices.timezone(provider) for provider in providers}
     logged = _read_logs(ledger, zones, window)

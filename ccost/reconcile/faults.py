@@ -66,7 +66,7 @@ def find_faults(comparison: Comparison) -> list[Fault]:
 def _traced(fault: Fault, earlier: list[Cell]) -> Fault:
     """Follow a fault back through the days before the period."""
     sizes: dict[date, Decimal] = defaultdict(Decimal)
-    for cell in (*fault.cells, *(one for cell in earlier for one in (cell, *cell.parts))):
+    for cell in (*fault.cells, *(one for day in earlier for one in (day, *day.parts))):
         if cell.model == fault.model:
             sizes[cell.span.first] += abs(cell.causes.get(fault.kind, ZERO))
     while sizes[fault.began - DAY] > sizes[fault.since] / 10:

@@ -150,7 +150,7 @@ def settle_rest(evidence: Evidence, cell: Cell, is_in_run: bool, is_logged: bool
     elif cell.has_tokens and _is_mix(evidence, cell):
         largest = max(cell.parts, key=lambda part: abs(part.gap))
         largest.causes[volume_cause(largest)] += rest
-    elif cell.has_tokens and cell.expected:
+    elif cell.has_tokens and (cell.expected or cell.logs):
         cell.causes["price"] += rest
     else:  # dollars for a model with no logged call are unlogged, whatever their rate
         cell.causes["unexplained" if is_logged or rest < 0 else "unlogged"] += rest

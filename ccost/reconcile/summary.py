@@ -47,6 +47,8 @@ def summarise(comparison: Comparison, findings: list[Finding]) -> tuple[list[Row
         own = []
         for span in sorted(spans, key=lambda span: (span.first, span.last)):
             figures = _figures(spans[span], steps[model, span], has_usd, has_logs)
+            if not spans[span] and span.first not in comparison.days:
+                figures["status"] = "incomplete"  # calls of unknown usage, and no bill
             if any(_marks(f, names, span, spans[span], steps[model, span]) for f in findings):
                 figures["status"] = "drift"
             own.append(names | {"day": span.first, "last_day": span.last} | _with_share(figures))
@@ -56,7 +58,7 @@ def summarise(comparison: Comparison, findings: list[Finding]) -> tuple[list[Row
 
 
 def total(rows: list[Row]) -> Row:
-    statuses = {row["status"] for row in rows} or {"incomplete"}
+    statuses = {row["status"] for row in rows} or {"ok"}
     figures = {
         "status": min(statuses, key=("drift", "incomplete", "ok").index),
         **{key: _known_sum(row[key] for row in rows) for key in _SUMS},
@@ -104,7 +106,7 @@ def _figures(cells: list[Cell], steps: list[Row], has_usd: bool, has_logs: bool)
         is_incomplete |= any(part.gap and not part.is_compared for part in cell.parts)
     has_gap = has_usd and has_logs
     return {
-        "status": "incomplete" if is_incomplete or not (cells or has_usd) else "ok",
+        "status": "incomplete" if is_incomplete else "ok",
         "logged_tokens": sum(cell.shown_tokens for cell in cells) if has_logs else None,
         "billed_tokens": _known_sum(part.billed_tokens for cell in cells for part in cell.parts),
         "logged_usd": logged if has_logs else None,
