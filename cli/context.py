@@ -191,9 +191,12 @@ def _notes(result: "Audit") -> Iterator[str]:
         place = "below" if median < low else "above" if median > high else "within"
         share = words.percent(median, 0)
         yield f"The median call uses {share} of its budget, {place} the 60 to 75% target."
-    yield f"{total['layered_calls']:,} of {words.plural(total['calls'], 'call')} had layer data" + (
-        "." if total["layered_calls"] else ". To see layers, log a `context` field."
-    )
+    layered = total["layered_calls"]
+    yield f"{layered:,} of {words.plural(total['calls'], 'call')} had layer data."
+    if not layered:
+        yield "To see layers, log a `context` field, or plan turns with ccost.context."
+    elif layered < total["sized_calls"]:
+        yield "The rest count as other, and a bar leaves them out if its row has layer data."
     if not result.proposed_budget and total["budgeted_calls"] < total["sized_calls"]:
         yield f"The budget covers {words.plural(total['budgeted_calls'], 'call')}, and no others."
     if calls := total["unknown_usage_calls"]:

@@ -15,6 +15,7 @@ from ccost.ledger import Ledger, Row
 from ccost.periods import DAY, Period
 
 BASELINE = 28 * DAY
+FEWEST_DAYS, WEEK = 3, 7
 FEWEST_BREACHES = 5
 FEWEST_SIGMAS = 4
 
@@ -37,21 +38,21 @@ def context_findings(ledger: Ledger, period: Period) -> list[Finding]:
         series[row["journey"], row["step"]].append(row)
     rises: dict[str | None, list[Rise]] = defaultdict(list)
     for (_, step), days in series.items():
-        starts = [row["day"] for row in days if row["day"] in period and row["breaches"]]
         # A journey or step that is new has only the others to be compared with.
         candidates = [
-            _rise(
-                [row for row in days if row["day"] >= day], _before(days, day) or _before(rows, day)
-            )
-            for day in starts
+            _rise(days[n:], _before(days, row["day"]) if n else _before(rows, row["day"], WEEK))
+            for n, row in enumerate(days)
+            if row["day"] in period and row["breaches"]
         ]
         if best := max(filter(None, candidates), key=lambda rise: rise.sigmas, default=None):
             rises[step].append(best)
     return [_finding(step, found, period) for step, found in rises.items()]
 
 
-def _before(rows: list[Row], day: date) -> list[Row]:
-    return [row for row in rows if day - BASELINE <= row["day"] < day]
+def _before(rows: list[Row], day: date, fewest_days: int = FEWEST_DAYS) -> list[Row]:
+    """The baseline for `day`, or nothing if it is too short to say what is usual."""
+    earlier = [row for row in rows if day - BASELINE <= row["day"] < day]
+    return earlier if len({row["day"] for row in earlier}) >= fewest_days else []
 
 
 def _sum(rows: list[Row], key: str) -> int:
@@ -98,7 +99,7 @@ def _finding(step: str | None, rises: list[Rise], period: Period) -> Finding:
         f"{since}..{period.last}`.",
         details={
             "journeys": [rise.days[0]["journey"] for rise in rises],
-            "calls": _sum(days, "calls"),
-            "breaches": _sum(days, "breaches"),
+            "calls": _sum(days, "breaches"),
+            "of_calls": _sum(days, "calls"),
         },
     )

@@ -17,7 +17,7 @@ ADVICE = {
 }
 
 
-def title(layer: str) -> str:
+def _title(layer: str) -> str:
     return layer.replace("_", " ").capitalize()
 
 
@@ -31,7 +31,7 @@ def headline(total: Row, layers: list[Row]) -> str:
             f"{total['peak_tokens']:,}."
         )
     text = (
-        f"{title(dearest['layer'])} is {words.percent(dearest['share'], 0)} of your input spend: "
+        f"{_title(dearest['layer'])} is {words.percent(dearest['share'], 0)} of your input spend: "
         f"{words.usd(dearest['usd'])} of {words.usd(total['input_usd'])}."
     )
     if dearest["dearest_journey"] is None:
@@ -56,7 +56,7 @@ def _faults(total: Row, layers: list[Row]) -> Iterator[tuple[str, Decimal | None
             journey, usd = layer["most_over_journey"], layer["above_cap_usd"]
             where = "" if journey is None else f", most often in {words.text(journey)}"
             text = (
-                f"{title(layer['layer'])} was above its cap on {words.plural(calls, 'call')}"
+                f"{_title(layer['layer'])} was above its cap on {words.plural(calls, 'call')}"
                 f"{where}. The excess cost {words.usd(usd)}. {ADVICE[layer['layer']]}"
             )
             yield "cap", usd, text
