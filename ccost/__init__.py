@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from ccost.recorder.scope import cost_scope as cost_scope
     from ccost.recorder.scope import current_scope as current_scope
     from ccost.recorder.scope import keep_scope as keep_scope
+    from ccost.reports import conversation as conversation
+    from ccost.reports import query as query
+    from ccost.reports import report as report
 else:
     # Loaded on first use: an app must not pay for the ledger, nor the command for the recorder.
     _MODULES = {
@@ -25,6 +28,9 @@ else:
         "cost_scope": "recorder.scope",
         "current_scope": "recorder.scope",
         "keep_scope": "recorder.scope",
+        "report": "reports",
+        "conversation": "reports",
+        "query": "reports",
     }
     __all__ = list(_MODULES)
 

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 UNKNOWN = "-"
+HALF_CENT = Decimal("0.005")
 # Control characters and direction overrides: with these, a name could drive the terminal.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -36,6 +37,10 @@ def unit_usd(value: Decimal | None) -> str:
 
 def signed_usd(value: Decimal | None) -> str:
     return ("+" if value and value > 0 else "") + usd(value)
+
+
+def gap(value: Decimal | None) -> str:
+    return "<$0.01" if value and abs(value) < HALF_CENT else signed_usd(value)
 
 
 def percent(share: Decimal | float | None, places: int = 1) -> str:

@@ -1,11 +1,14 @@
 """ccost demo"""
 
+import io
 import os
+import re
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +19,22 @@ from ccost.cli.app import COULD_NOT_RUN, run
 from ccost.cli.output import Line, print_page
 from ccost.errors import CcostError
 
-STORY = {
-    "Load a made-up month of a support bot, and its bills.": "ingest *.gz *.csv",
-    "Do the logs match the bills?": "reconcile --period 2026-11",
-    "What does a resolved case cost?": "report --by journey",
-    "Which step spends the money?": "report --by step,model --top 5",
-}
+# What is said, the command, and a pattern for the paragraphs of its output that are shown.
+STORY = (
+    ("Load a made-up month of a support bot, with its bills.", "ingest *.gz *.csv", None),
+    (
+        "Do the logs match the bills? No: one step stopped logging.",
+        "reconcile --period 2026-11",
+        "Billed|^Unlogged",
+    ),
+    (
+        "Sonnet's price fell mid-month. ccost.toml knows; without it, ccost finds out.",
+        "reconcile --config list-prices.toml --model claude-sonnet-4-6",
+        "^Price",
+    ),
+    ("What does a resolved case cost? Disputes are dear.", "report --by journey", "Median"),
+    ("Which step spends the money?", "report --by step --top 3", "Share"),
+)
 
 
 def demo(
@@ -48,22 +61,31 @@ def demo(
             if file.suffix in (".gz", ".csv", ".toml"):
                 shutil.copyfile(file, folder / file.name)
         with chdir(folder), _own_ledger():
-            for number, (question, command) in enumerate(STORY.items(), start=1):
-                print_page([Line(f"{number}. {question}\n$ ccost {command}\n", "bold cyan")])
-                if (code := run(command.split())) >= COULD_NOT_RUN:
-                    raise typer.Exit(code)
-                print()
+            for number, (text, command, shown) in enumerate(STORY, start=1):
+                print_page([Line(f"{number}. {text}\n$ ccost {command}", "bold cyan")])
+                print("".join(f"{part}\n\n" for part in _excerpts(command, shown)) or "\n", end="")
     start = f"cd {shlex.quote(str(keep))}" if keep else "ccost demo --keep sample && cd sample"
-    print_page(
-        [
-            Line(
-                f"Explore this data:  {start}\n"
-                "Make a page to mail: ccost report --by journey --output costs.html\n"
-                "Load your own:      ccost ingest LOG BILL",
-                verbatim=True,
-            )
-        ]
+    ways_on = (
+        f"These are excerpts. To explore:  {start}\n"
+        "There, make a page to mail:      ccost report --output costs.html\n"
+        "Load your own data:              ccost ingest LOG BILL"
     )
+    print_page([Line(ways_on, verbatim=True)])
+
+
+class _Capture(io.StringIO):
+    def isatty(self) -> bool:  # so that Rich keeps its colours
+        return bool(sys.__stdout__ and sys.__stdout__.isatty())
+
+
+def _excerpts(command: str, pattern: str | None) -> list[str]:
+    with redirect_stdout(_Capture()) as output:
+        code = run(command.split())
+    if code >= COULD_NOT_RUN:
+        print(output.getvalue(), end="")
+        raise typer.Exit(code)
+    paragraphs = output.getvalue().rstrip().split("\n\n")
+    return [part for part in paragraphs if pattern and re.search(pattern, part)]
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from ccost import words
 from ccost.cli.options import FileFormat, Format
 from ccost.cli.output import Block, Row, plain, say, show
 from ccost.errors import CcostError
+from ccost.frames import to_frame
 
 _ENDINGS = {"": "table", ".txt": "table", ".md": "markdown", ".htm": "html"} | {
     f".{name}": name for name in FileFormat
@@ -32,7 +33,7 @@ def deliver(
 ) -> None:
     """Like `show`. Excel and Parquet hold `rows`, as CSV does."""
     output = None if output == Path("-") else output
-    format = format or _format_of(output)
+    format = format or format_of(output)
     if format in (FileFormat.xlsx, FileFormat.parquet):
         if not output:
             raise CcostError(f"--format {format} needs a file. Add --output costs.{format}.")
@@ -48,7 +49,7 @@ def deliver(
         show(Format(format), document, rows, page)
 
 
-def _format_of(output: Path | None) -> FileFormat:
+def format_of(output: Path | None) -> FileFormat:
     ending = output.suffix.lower() if output else ""
     if ending not in _ENDINGS:
         raise CcostError(
@@ -86,10 +87,8 @@ def _is_ledger(file: Path) -> bool:
 
 
 def _parquet(rows: Sequence[Row]) -> bytes:
-    import polars as pl
-
     content = io.BytesIO()
-    pl.DataFrame(rows, infer_schema_length=None).write_parquet(content)
+    to_frame(rows).write_parquet(content)
     return content.getvalue()
 
 

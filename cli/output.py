@@ -51,7 +51,7 @@ def show(
 ) -> None:
     """Print `document` as JSON, `rows` as CSV, or `page` as tables or Markdown."""
     if output == Format.json:
-        print(msgspec.json.format(msgspec.json.encode(plain(document))).decode())
+        _write_json(document)
     elif output == Format.csv:
         _write_csv(rows)
     elif output == Format.markdown:
@@ -96,14 +96,14 @@ def _lines(text: str) -> str:
     return "\n".join(words.text(line) for line in text.split("\n"))
 
 
-def _cells(grid: Grid) -> list[list[str | Text]]:
+def cells(grid: Grid) -> list[list[str | Text]]:
     rows = [*grid.rows, grid.total] if grid.total else grid.rows
     return [[c.write(row[c.key]) if c.key in row else "" for c in grid.columns] for row in rows]
 
 
 def _table(grid: Grid, width: int) -> Table:
     """Names fold to fit the terminal. Figures never do: the table overflows before that."""
-    body = _cells(grid)
+    body = cells(grid)
     widths = [
         max(cell_len(str(cell)) for cell in [*column.title.split(), "", *(row[n] for row in body)])
         for n, column in enumerate(grid.columns)
@@ -149,8 +149,27 @@ def _markdown(block: Block) -> str:
         return "    " + text.replace("\n", "\n    ") if block.verbatim else escape(text)
     head = [escape(words.text(column.title)) for column in block.columns]
     rule = [":--" if c.left or c.write is words.text else "--:" for c in block.columns]
-    body = [[escape(cell) for cell in row] for row in _cells(block)]
+    body = [[escape(cell) for cell in row] for row in cells(block)]
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
+
+
+def _write_json(document: Mapping[str, Any]) -> None:
+    """A row at a time: there may be millions."""
+
+    def indented(value: Any, depth: int) -> str:
+        text = msgspec.json.format(msgspec.json.encode(plain(value))).decode()
+        return text.replace("\n", "\n" + "  " * depth)
+
+    for n, (key, value) in enumerate(document.items()):
+        sys.stdout.write(f"{',' if n else '{'}\n  {indented(key, 1)}: ")
+        if key == "rows" and value:
+            sys.stdout.writelines(
+                f"{',' if m else '['}\n    {indented(row, 2)}" for m, row in enumerate(value)
+            )
+            sys.stdout.write("\n  ]")
+        else:
+            sys.stdout.write(indented(value, 1))
+    print("\n}")
 
 
 def _write_csv(rows: Sequence[Row]) -> None:

@@ -15,3 +15,7 @@ def text(name: str) -> str:
 def literal(value: str) -> str:
     """Quote text for the few places where DuckDB takes no bound value."""
     return "'" + value.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

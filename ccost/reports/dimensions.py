@@ -1,5 +1,6 @@
 """What a report can be split and filtered by, and the SQL for each."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from ccost.errors import CcostError, unknown
@@ -22,6 +23,11 @@ _NAMES = (
     *("journey", "step", "model", "provider", "tenant", "channel", "conversation", "outcome"),
     *("scope", "job", "account", "service_tier", *TIME),
 )
+_EXPRESSIONS = TIME | {
+    "conversation": "conversation_id",
+    "outcome": "case_outcome",
+    "service_tier": "coalesce(service_tier, 'standard')",
+}
 _SCOPES = ("conversation", "job", "unattributed")
 
 
@@ -30,6 +36,9 @@ def read_dimensions(by: str | Sequence[str]) -> tuple[str, ...]:
     for name in names:
         if name not in _NAMES and not (name.startswith("tag:") and name != "tag:"):
             raise CcostError(unknown("dimension", name, [*_NAMES, "tag:NAME"]))
+        _check_text(name)
+    if not names:
+        raise CcostError("A report needs a dimension, such as journey. Its `total` has the whole.")
     return tuple(dict.fromkeys(names))
 
 
@@ -48,8 +57,14 @@ def read_filters(where: Where | None) -> Filters:
             pairs.append((name, written))
     filters: Filters = {}
     for name, value in pairs:
+        _check_text(value or "")
         filters.setdefault(read_dimensions([name])[0], []).append(value or None)
     return filters
+
+
+def _check_text(text: str) -> None:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise CcostError(f"{text!r} is not text in UTF-8. Check the terminal's encoding.")
 
 
 def needs_calls(names: Iterable[str]) -> bool:
@@ -66,7 +81,7 @@ def expression(name: str) -> str:
     if name.startswith("tag:"):
         pointer = "/" + name.removeprefix("tag:").replace("~", "~0").replace("/", "~1")
         return f"(tags ->> {literal(pointer)})"
-    return (TIME | {"conversation": "conversation_id", "outcome": "case_outcome"}).get(name, name)
+    return _EXPRESSIONS.get(name, name)
 
 
 def key(by: Sequence[str]) -> str:

@@ -21,6 +21,7 @@ class Report(Tabular):
     notes: list[str]
     where: Filters = field(default_factory=dict)
     compared_with: Period | None = None
+    sorted_by: str | None = None
 
     def names(self, row: Row) -> dict[str, str]:
         """A row's dimensions as people read them: a null one says what the row holds."""

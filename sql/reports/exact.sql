@@ -16,4 +16,4 @@ create or replace temp macro ratio(part, whole) as
 
 -- usd * part / whole, cut to 18 decimals. The remainder goes apart so that nothing overflows.
 create or replace temp macro portion(usd, part, whole) as
-unscaled(scaled(usd) // whole * part + scaled(usd) % whole * part // whole);
+unscaled(scaled(usd) // nullif(whole, 0) * part + scaled(usd) % nullif(whole, 0) * part // whole);

@@ -13,7 +13,7 @@ with added as (
 judged as (
     select
         *,
-        list_contains(getvariable('resolved_outcomes'), outcome) as is_resolved,
+        counts_as_resolved(outcome) as is_resolved,
         outcome = 'pending' and not is_resolved as is_pending,
         human_cost(journey) as human_usd
     from query_table(parts)
@@ -29,7 +29,7 @@ counted as (
         sum(total_usd) as case_total,
         sum(effective_usd) as case_effective,
         sum(total_usd) filter (not is_resolved and not is_pending) as handed_off_total,
-        quantile_cont(effective_usd::double, [0.5, 0.95]) as quantiles,
+        quantile_cont(effective_usd, [0.5, 0.95]) as quantiles,
         if(count(human_usd) = cases, sum(human_usd), null) as human_total,
         -- With no outcome at all there is nothing to judge the bot by.
         if(
@@ -60,7 +60,7 @@ select
     quotient(case_total, resolved) as total_per_resolution_usd,
     coalesce(handed_off_total, 0) as handed_off_usd,
     coalesce(unpriced_cases, 0) as unpriced_cases,
-    coalesce(cases < getvariable('min_cases'), false) as few_cases,
+    coalesce(are_few(cases), false) as few_cases,
     quotient(human_total, cases) as human_per_case_usd,
     quotient(human_total - saving, cases) as blended_per_case_usd,
     saving as saving_usd,

@@ -1,7 +1,7 @@
 -- `row_cases` has one row per report row and case: what the case spent there in its whole life.
 create or replace temp table row_case_parts as
 with dated as not materialized (
-    select * replace (case_day as day) from calls_in_cases where scope = 'conversation'
+    select * replace (case_day as day) from calls_in_cases() where scope = 'conversation'
 )
 
 select

@@ -7,5 +7,3 @@ with whole as not materialized (
 select key, conversation_id, journey, outcome, total_usd, effective_usd, unpriced_calls
 from keyed('whole')
 where in_period(day);
-
-create or replace temp macro once_each(parts) as table from query_table(parts);
