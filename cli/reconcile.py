@@ -65,7 +65,7 @@ def reconcile(
     db: DbOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Compare the logs with the bills, and explain every dollar between them.
+    """Compare logs with bills, and explain the gap.
 
     Without --period, it takes the latest month that has both. The gap is billed less logged.
 
