@@ -9,13 +9,13 @@ demo: .venv/.installed
 test: lint
 	$(BIN)/pytest -q -n auto
 
-# mypy reads the package as the wheel lays it out, with the four mapped folders inside it.
+# mypy and import-linter read the package as the wheel lays it out.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && cp -Rp ccost pyproject.toml "$$tree" && \
 	cp -Rp cli sql pricing sample_data "$$tree/ccost" && cd "$$tree" && \
-	"$(CURDIR)/$(BIN)/mypy" --cache-dir "$(CURDIR)/.mypy_cache" ccost
+	"$(CURDIR)/$(BIN)/mypy" --cache-dir "$(CURDIR)/.mypy_cache" ccost && "$(CURDIR)/$(BIN)/lint-imports" --no-logo
 
 bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/speed.py

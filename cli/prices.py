@@ -13,7 +13,8 @@ from ccost.cli.output import Block, Column, Grid, Line, show
 from ccost.periods import parse_day
 
 if TYPE_CHECKING:
-    from ccost.rates.lookup import ModelInUse, RateInForce
+    from ccost.rates.lookup import RateInForce
+    from ccost.usage.models import ModelInUse
 
 
 def _option(flag: str, metavar: str, help: str) -> Any:
@@ -45,8 +46,9 @@ def prices(
     """
     from ccost.config import load_config
     from ccost.rates.book import PriceBook
-    from ccost.rates.lookup import models_in_use, rates_on
+    from ccost.rates.lookup import rates_on
     from ccost.rates.terms import Meter
+    from ccost.usage.models import models_in_use
 
     day, meter = parse_day(date), Meter(provider, model, tier, region, account)
     book = PriceBook(settings := load_config(config))

@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -90,7 +91,7 @@ def test_a_truncated_and_refilled_log_keeps_both_fillings(ingest, spend):
 
 
 def test_folders_globs_zstd_and_odd_names(ingest):
-    from backports import zstd
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
     Path("logs/[eu] *").mkdir(parents=True)
     write_log("logs/[eu] */o'clock; ü.jsonl", numbered([1]))

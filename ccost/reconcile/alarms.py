@@ -8,11 +8,11 @@ from ccost import words
 from ccost.config.reconcile import Reconcile
 from ccost.findings import Finding
 from ccost.ledger import Row
-from ccost.rates.lookup import models_in_use
 from ccost.rates.terms import Meter
 from ccost.reconcile.cells import ZERO
 from ccost.reconcile.compare import Comparison
 from ccost.reconcile.culprits import is_growing
+from ccost.usage.models import models_in_use
 
 
 def unpriced(comparison: Comparison) -> list[Finding]:
