@@ -92,7 +92,7 @@ def caught(seed, fault):
 
 
 if __name__ == "__main__":
-    first = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    first = int(sys.argv[1]) if sys.argv[1:] else 700_000
     wrong = false_alarms(range(first, first + 500), MONTH.days())
     print(f"Clean months with an alarm on any of 30 nights: {len(wrong)} of 500")
     for fault in FAULTS:
