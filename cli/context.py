@@ -128,6 +128,9 @@ def _layers(result: "Audit") -> Grid:
             Column("calls_over", "Calls over cap", words.count),
             Column("above_cap_usd", "Above cap", words.usd),
         ]
+    if total["unpriced_calls"] and not total["input_usd"]:
+        columns = [column for column in columns if not column.key.endswith(("usd", "share"))]
+        return Grid(columns, result.layers)
     other = {"layer": "other", "usd": total["other_usd"], "share": total["other_share"]}
     rows = [*result.layers, other] if total["other_usd"] else result.layers
     return Grid(columns, rows, {"layer": "Total", "usd": total["input_usd"]})

@@ -115,6 +115,17 @@ def test_what_has_no_size_or_price_is_counted_and_said(audited, ccost):
         assert words in page
 
 
+def test_an_unpriced_excess_is_not_shown_as_free(audited):
+    page = audited([call(50_000, model="own-1", context={"retrieval": 40_000})], "--top", "1")
+    assert (page.code, "$" in page.out) == (1, False)
+    assert "Retrieval was above its cap on 1 call" in page.out
+
+
+def test_a_layer_may_be_logged_in_camel_case(audited):
+    result = audited([call(50_000, context={"workingMemory": 45_000})])
+    assert picked(layers(result)["working_memory"], "calls_over", "usd") == [1, "0.045"]
+
+
 def test_a_conversation_that_never_compacts_is_told_from_one_that_does(audited):
     stories = {
         "stuck": [80_000, 90_000, 95_000],

@@ -45,8 +45,8 @@ def _cell(value: Any, width: int) -> Any:
 
 
 def _cut(text: str, width: int, focus: int = 0) -> str:
-    """`width` characters of `text`, from just before `focus` if the start would miss it."""
-    start = max(0, min(focus - width // 2, len(text) - width))
+    """`width` characters of `text`, from a little before `focus`: an error's detail follows it."""
+    start = max(0, min(focus - width // 4, len(text) - width))
     return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))
 
 

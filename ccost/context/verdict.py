@@ -55,11 +55,12 @@ def _faults(total: Row, layers: list[Row]) -> Iterator[tuple[str, Decimal | None
         if calls := layer["calls_over"]:
             journey, usd = layer["most_over_journey"], layer["above_cap_usd"]
             where = "" if journey is None else f", most often in {words.text(journey)}"
+            cost = f" The excess cost {words.usd(usd)}." if usd else ""  # zero if it is unpriced
             text = (
                 f"{_title(layer['layer'])} was above its cap on {words.plural(calls, 'call')}"
-                f"{where}. The excess cost {words.usd(usd)}. {ADVICE[layer['layer']]}"
+                f"{where}.{cost} {ADVICE[layer['layer']]}"
             )
-            yield "cap", usd, text
+            yield "cap", usd or None, text
     if calls := total["over_hard"]:
         text = (
             f"{words.plural(calls, 'call')} went above the hard threshold, and "

@@ -21,7 +21,8 @@ with logged as (
     select
         *,
         from_json(context, '{
-            "system": "bigint", "tools": "bigint", "working_memory": "bigint", "retrieval": "bigint"
+            "system": "bigint", "tools": "bigint", "retrieval": "bigint",
+            "working_memory": "bigint", "workingMemory": "bigint"
         }') as layers,
         input_tokens + cache_read_tokens + cache_write_tokens + cache_write_1h_tokens as billed,
         -- An embedding's input is a batch of texts, not a window.
@@ -35,12 +36,13 @@ with logged as (
 layered as (
     select
         *,
+        coalesce(layers.working_memory, layers.workingMemory) as logged_memory,
         prompt is not null
-            and coalesce(layers.system, layers.tools, layers.working_memory, layers.retrieval)
+            and coalesce(layers.system, layers.tools, logged_memory, layers.retrieval)
             is not null as has_layers,
         if(has_layers, coalesce(layers.system, 0), null) as system_tokens,
         if(has_layers, coalesce(layers.tools, 0), null) as tools_tokens,
-        if(has_layers, coalesce(layers.working_memory, 0), null) as working_memory_tokens,
+        if(has_layers, coalesce(logged_memory, 0), null) as working_memory_tokens,
         if(has_layers, coalesce(layers.retrieval, 0), null) as retrieval_tokens
     from logged
 )
