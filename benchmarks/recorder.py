@@ -28,14 +28,17 @@ MESSAGE = json.dumps({"id": "msg_1", "model": MODEL, "content": CONTENT, "usage"
 
 def import_ms(statement):
     code = f"import time; t = time.process_time(); {statement}; print(time.process_time() - t)"
-    return 1e3 * min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9))
+    with tempfile.TemporaryDirectory() as cache:
+        # As in an installed package, the bytecode is cached: -E ignores a setting against that.
+        command = [sys.executable, "-E", "-X", f"pycache_prefix={cache}", "-c", code]
+        return 1e3 * min(float(subprocess.check_output(command)) for _ in range(15))
 
 
 def call_us(*functions, number):
     """The best round of each function. They take turns, so that noise falls on all alike."""
     rounds = [
         [timeit.timeit(function, timer=time.process_time, number=number) for function in functions]
-        for _ in range(60)
+        for _ in range(500)
     ]
     return [1e6 * min(times) / number for times in zip(*rounds, strict=True)]
 
@@ -63,8 +66,8 @@ def main():
         ccost.cost_scope(step="answer"),
     ):
         ccost.configure(Path(folder, "usage.jsonl"))
-        (direct,) = call_us(lambda: ccost.record_usage(model=MODEL, usage=USAGE), number=500)
-        bare, recorded = call_us(sdk_call(lambda c: c), sdk_call(ccost.instrument), number=50)
+        (direct,) = call_us(lambda: ccost.record_usage(model=MODEL, usage=USAGE), number=50)
+        bare, recorded = call_us(sdk_call(lambda c: c), sdk_call(ccost.instrument), number=10)
     show("record_usage", direct, "µs")
     show("an SDK call answered from memory", bare, "µs")
     show("... and what instrument adds to it", recorded - bare, "µs")

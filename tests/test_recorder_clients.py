@@ -427,6 +427,13 @@ def test_a_running_count_is_usage_only_once_the_answer_has_ended(server, chunks,
     assert facts("usage") == [(usage,)]
 
 
+def test_a_reply_that_only_python_calls_json_keeps_its_usage(server):
+    body = json.dumps({"choices": [{"logprob": float("-inf")}], "usage": CHAT_USAGE})
+    client = mocked(openai.OpenAI, lambda _: httpx2.Response(200, content=body), api_key="dummy")
+    client.chat.completions.create(model=GPT, messages=ask())
+    assert facts("status", "usage") == [("ok", CHAT_USAGE)]
+
+
 def test_instrument_refuses_what_it_cannot_record():
     with pytest.raises(ccost.CcostError, match="record_usage"):
         ccost.instrument(openai)

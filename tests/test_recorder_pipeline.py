@@ -171,11 +171,11 @@ def test_500_interleaved_conversations_match_the_servers_tally(ccost):
         model: (billed - cut_off[model], billed) for model, billed in by_model.items()
     }
 
-    dimensions = ("--by", "conversation_id,step")
+    dimensions = ("--by", "conversation,step")
     report = ccost("report", "--db", "exact.duckdb", *dimensions, "--format", "json").json
     kinds = ("input", "cache_read", "cache_write", "output")
     assert {
-        f"{row['conversation_id']}/{row['step']}": sum(row[f"{kind}_tokens"] for kind in kinds)
+        f"{row['conversation']}/{row['step']}": sum(row[f"{kind}_tokens"] for kind in kinds)
         for row in report["rows"]
     } == dict(by_step)
     answered = sum(charge.reported for charge in server.charges)

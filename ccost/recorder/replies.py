@@ -4,7 +4,9 @@ import json
 import os
 import re
 from binascii import a2b_base64
-from typing import Any
+from typing import Any, TypedDict
+
+import msgspec
 
 from ccost.recorder import log
 from ccost.recorder.calls import Call
@@ -14,6 +16,27 @@ from ccost.recorder.scope import Event
 _matters = re.compile(rb'"usage":\s*\{|"error"|"message_stop"|"response\.failed"').search
 _without_null_usage = re.compile(rb',\s*"usage":\s*null').sub
 _RESPONSE_ENDS = ("response.completed", "response.incomplete", "response.failed")
+
+
+class _Body(TypedDict, total=False):
+    id: Any
+    model: Any
+    service_tier: Any
+    error: Any
+    status: Any
+    usage: Any
+    tool_usage: Any
+
+
+_decode: Any = msgspec.json.Decoder(_Body).decode
+
+
+def _fields(body: bytes) -> Any:
+    """What `Reply.read` needs. The rest, such as an embedding's vectors, is skipped unbuilt."""
+    try:
+        return _decode(body)
+    except msgspec.DecodeError:
+        return json.loads(body)  # the SDKs also accept a logprob of -Infinity
 
 
 class Reply:
@@ -38,7 +61,7 @@ class Reply:
     def flush(self) -> bytes:
         """Take the end of the body."""
         try:
-            self.read(json.loads(b"".join(self.pending)))
+            self.read(_fields(b"".join(self.pending)))
             self.final = True
         except (ValueError, AttributeError):
             self.call.event["status"] = "error"

@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from ccost.config import Config
+from ccost.errors import CcostError
 from ccost.ingest import ingest
 from ccost.ledger import temporary_ledger
 from ccost.reports import report
@@ -24,7 +25,9 @@ def summarise(lines: bytes, config: Config | str | Path | None) -> Summary:
     with temporary_ledger(config) as ledger:
         path = ledger.path.with_name("scope.jsonl")
         path.write_bytes(lines)
-        ingest(ledger, [path])
+        for loaded in ingest(ledger, [path]):
+            if problem := loaded.error or (loaded.rejected and loaded.problems[0][1]):
+                raise CcostError(f"a call in this scope cannot be priced: {problem}")
         result = report(ledger, by=["step"])
     total = result.total
     return Summary(
