@@ -38,6 +38,19 @@ def test_a_growing_leak_is_reported_before_it_reaches_three_percent():
     assert (finding.kind, finding.since.day, finding.details["is_growing"]) == ("unlogged", 1, True)
 
 
+@pytest.mark.parametrize(("rise", "is_growing"), [(4000, True), (0, False)])
+def test_noisy_days_neither_hide_growth_nor_pass_for_it(rise, is_growing):
+    logged = calls(range(1, 31), range(24))
+    noise = {5: 60_000, 26: -40_000}
+    leaked = [
+        call(60_000 + rise * day + noise.get(day, 0), 0, ts=f"2026-11-{day:02}T12:00:00Z")
+        for day in range(1, 31)
+    ]
+    load(logged, bill(logged + leaked))
+    [finding] = compare().findings
+    assert (finding.kind, finding.details["is_growing"]) == ("unlogged", is_growing)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_causes_sum_exactly_to_the_gap_whatever_is_wrong(seed):
     rng = random.Random(seed)

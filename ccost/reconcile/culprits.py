@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from itertools import combinations
 from math import sqrt
 from statistics import median, pvariance
 from typing import NamedTuple
@@ -86,5 +87,8 @@ def is_growing(shares: Sequence[Decimal]) -> bool:
     if third < 2:
         return False
     first, middle, last = shares[:third], shares[third:-third], shares[-third:]
-    is_clear = min(last) > max(first) and 2 * median(last) > 3 * median(first)
-    return is_clear and median(first) < median(middle) < median(last)
+    # One noisy day must not hide a long climb: Mann-Kendall's test, at three deviations.
+    n, rises = len(shares), sum((b > a) - (b < a) for a, b in combinations(shares, 2))
+    is_clear = min(last) > max(first) or rises > 3 * sqrt(n * (n - 1) * (2 * n + 5) / 18)
+    start, end = median(first), median(last)
+    return is_clear and 2 * end > 3 * start and start < median(middle) < end
