@@ -121,6 +121,11 @@ def test_an_unpriced_excess_is_not_shown_as_free(audited):
     assert "Retrieval was above its cap on 1 call" in page.out
 
 
+def test_a_sliver_of_layer_data_is_no_headline(audited):
+    result = audited([call(50_000, context={"system": 50})])
+    assert result.json["headline"] == "The median prompt is 50,000 tokens, and the largest 50,000."
+
+
 def test_a_layer_may_be_logged_in_camel_case(audited):
     result = audited([call(50_000, context={"workingMemory": 45_000})])
     assert picked(layers(result)["working_memory"], "calls_over", "usd") == [1, "0.045"]

@@ -8,6 +8,7 @@ from ccost.config.context import ContextBudgets
 from ccost.findings import Finding
 from ccost.ledger import Row
 
+HEADLINE_SHARE = Decimal("0.1")  # below it, most of the spend has no layer data
 ADVICE = {
     "system": "Shorten the system prompt, or retrieve its rarely used parts.",
     "tools": "Offer fewer tools on each call, or shorten their schemas.",
@@ -25,7 +26,7 @@ def headline(total: Row, layers: list[Row]) -> str:
     if not total["sized_calls"]:
         return "No logged prompts to audit. Check --period, or load a log with `ccost ingest FILE`."
     dearest = max(layers, key=lambda layer: layer["usd"], default=None)
-    if not (dearest and dearest["share"]):
+    if not dearest or (dearest["share"] or 0) < HEADLINE_SHARE:
         return (
             f"The median prompt is {total['median_tokens']:,} tokens, and the largest "
             f"{total['peak_tokens']:,}."
