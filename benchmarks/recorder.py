@@ -7,6 +7,7 @@ import tempfile
 import time
 import timeit
 from pathlib import Path
+from statistics import median
 
 import anthropic
 import httpx2
@@ -35,12 +36,13 @@ def import_ms(statement):
 
 
 def call_us(*functions, number):
-    """The best round of each function. They take turns, so that noise falls on all alike."""
+    """Medians over the fastest rounds. The functions take turns, so noise falls on all alike."""
     rounds = [
         [timeit.timeit(function, timer=time.process_time, number=number) for function in functions]
-        for _ in range(500)
+        for _ in range(2000)
     ]
-    return [1e6 * min(times) / number for times in zip(*rounds, strict=True)]
+    quiet = sorted(rounds, key=sum)[:100]
+    return [1e6 * median(times) / number for times in zip(*quiet, strict=True)]
 
 
 def sdk_call(wrap):
@@ -66,8 +68,8 @@ def main():
         ccost.cost_scope(step="answer"),
     ):
         ccost.configure(Path(folder, "usage.jsonl"))
-        (direct,) = call_us(lambda: ccost.record_usage(model=MODEL, usage=USAGE), number=50)
-        bare, recorded = call_us(sdk_call(lambda c: c), sdk_call(ccost.instrument), number=10)
+        (direct,) = call_us(lambda: ccost.record_usage(model=MODEL, usage=USAGE), number=5)
+        bare, recorded = call_us(sdk_call(lambda c: c), sdk_call(ccost.instrument), number=2)
     show("record_usage", direct, "µs")
     show("an SDK call answered from memory", bare, "µs")
     show("... and what instrument adds to it", recorded - bare, "µs")
