@@ -67,6 +67,10 @@ def shows_cases(by: Sequence[str]) -> bool:
     return all(name in _OF_CASES or name.startswith("tag:") for name in by)
 
 
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def report_tables(result: "Report") -> Iterator[Block]:
     yield Line(_title(result), "bold")
     total = _marked(result.total) | dict.fromkeys(result.by[:1], "Total")
@@ -160,7 +164,7 @@ def _column(key: str) -> Column:
 
 
 def _title(result: "Report") -> str:
-    parts = [f"Cost by {' and '.join(result.by)}", str(result.period or "all data")]
+    parts = [f"Cost by {listed(result.by)}", str(result.period or "all data")]
     if result.compared_with:
         parts[1] += f" against {result.compared_with}"
     for name, values in result.where.items():
@@ -197,9 +201,13 @@ def conversation_page(result: "Conversation") -> Iterator[Block]:
     yield from (Line(note, "yellow") for note in result.notes)
 
 
+def _every_digit(usd: Decimal) -> str:
+    return words.usd(usd, max(2, -int(usd.normalize().as_tuple().exponent)))
+
+
 def _rate(call: Row, kinds: Sequence[str]) -> str:
     rates = ", ".join(
-        f"{kind.replace('_', ' ')} ${usd.normalize():f}"
+        f"{kind.replace('_', ' ')} {_every_digit(usd)}"
         for kind in kinds
         if (usd := call[f"{kind}_per_mtok"]) is not None
     )

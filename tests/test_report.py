@@ -190,6 +190,13 @@ def test_an_empty_period_says_so(ccost):
     assert (document["rows"], document["total"]["total_usd"]) == ([], "0")
 
 
+def test_a_misspelt_name_or_tag_says_so(ccost):
+    load([call(conversation_id="c", journey="refund", tags={"team": "x"})]).close()
+    assert "`ccost report --by journey`" in ccost("report", "--where", "journey=refnd").out
+    assert "has the tag 'teem'" in ccost("report", "--by", "tag:teem").out
+    assert "has the tag" not in ccost("report", "--by", "tag:team").out
+
+
 def test_a_conversation_opens_call_by_call(ccost):
     talk = {"conversation_id": "c", "journey": "j", "step": "answer"}
     config = '[[discounts]]\nprovider = "anthropic"\nfrom = 2026-11-02\npercent = 20'

@@ -87,14 +87,23 @@ def report(
     notes += _comparison_notes(total, span, baseline) if span and baseline else []
     if amortize_cache:
         notes.append("Each cache write is spread over the reads that follow within its lifetime.")
-    if not total["calls"]:
-        notes.append(
-            f"No logged call {'matches' if filters else 'was found'}{f' in {span}' if span else ''}"
-            ". `ccost status` shows what is loaded."
-        )
+    notes += [] if total["calls"] else [_no_calls_note(span, filters)]
+    notes += [
+        f"None of these calls has the tag {name.removeprefix('tag:')!r}. Check its spelling."
+        for name in names
+        if name.startswith("tag:") and rows and all(row[name] is None for row in rows)
+    ]
     notes += missing_cost_notes(total)
     sorted_by = ranking.read_sort(sort, [*names, *total])[0] if sort else None
     return Report(names, span, rows, total, notes, filters, baseline, sorted_by)
+
+
+def _no_calls_note(period: Period | None, filters: Collection[str]) -> str:
+    when = f" in {period}" if period else ""
+    if filters:
+        by = ",".join(filters)
+        return f"No logged call matches{when}. `ccost report --by {by}` shows the names in use."
+    return f"No logged call was found{when}. `ccost status` shows what is loaded."
 
 
 def _check_comparison(period: Period | None, used: Collection[str]) -> None:

@@ -13,8 +13,10 @@ from markupsafe import Markup
 from ccost.periods import Period
 
 # Text in an SVG shrinks with it, so a phone gets its own drawing: width, height and dates.
-_SIZES = {"wide": (920, 290, 8), "narrow": (380, 250, 3)}
+_SIZES = {"wide": (920, 250, 8), "narrow": (340, 220, 3)}
 leather.theme.margin = 0.02
+# The page has its own legend, which can wrap.
+leather.theme.legend_font_char_height = leather.theme.legend_gap = 0
 
 
 class Bar(NamedTuple):
@@ -32,11 +34,13 @@ class Series(NamedTuple):
 
 
 def columns_by_day(layers: Sequence[Series], unit: str = "$") -> Markup | None:
-    """Each series is drawn over the one before it. None if there is nothing to draw."""
+    """Each series is drawn over the one before it. None without two days to set side by side."""
     if not any(value for layer in layers for value in layer.values.values()):
         return None
     known = [day for layer in layers for day in layer.values]
     days = Period(min(known), max(known)).days()
+    if len(days) == 1:
+        return None
     drawings = []
     for size, (width, height, dates) in _SIZES.items():
         chart = leather.Chart()
@@ -48,7 +52,9 @@ def columns_by_day(layers: Sequence[Series], unit: str = "$") -> Markup | None:
         chart.set_x_scale(leather.Ordinal([str(day) for day in days]))
         chart.add_x_axis([str(day) for day in days[step // 3 :: step]], _date_tick)
         chart.add_y_axis(tick_formatter=lambda value, *_: _amount_tick(Decimal(value), unit))
-        drawing = tostring(chart.to_svg_group(width, height), encoding="unicode")
+        group = chart.to_svg_group(width, height)
+        group[1][0].clear()  # the legend
+        drawing = tostring(group, encoding="unicode")
         drawings.append(f'<svg class="{size}" viewBox="0 0 {width} {height}">{drawing}</svg>')
     return Markup("".join(drawings))
 

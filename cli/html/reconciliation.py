@@ -1,94 +1,97 @@
-"""The page of `ccost reconcile`."""
+"""The page of `ccost reconcile`, and the charts that it lends to the report's."""
 
-from collections import defaultdict
-from datetime import date
+from collections.abc import Iterator
 from decimal import Decimal
-
-from markupsafe import Markup
+from math import isclose
+from typing import Any
 
 from ccost import words
 from ccost.cli.html.charts import Bar, Series, columns_by_day
-from ccost.cli.html.render import render
+from ccost.cli.html.render import is_about_a_moved_month, render
 from ccost.cli.output import Grid
 from ccost.reconcile import Reconciliation
+from ccost.reports.days import by_day, is_partial
 
-_MEANINGS = {
-    "price": "billed at another rate than ours",
-    "unlogged": "usage on the bill that is not in the logs",
-    "overlogged": "usage in the logs that is not on the bill",
+MEANINGS = {
+    "price": "usage billed at another rate than ours",
+    "unlogged": "billed usage that is not in the logs",
+    "overlogged": "logged usage that is not on the bill",
     "timing": "usage billed on another day than it was logged",
     "uncovered": "days that only the logs or only the bills cover",
     "unpriced": "logged usage that has no rate",
-    "rounding": "within the bill's own precision",
+    "rounding": "amounts within the bill's own precision",
     "other_charges": "tax, credits and fees",
-    "unexplained": "the data does not show why",
+    "unexplained": "a difference that the data does not explain",
     "unattributed": "calls that name no conversation or job",
 }
 
 
 def reconciliation_page(result: Reconciliation, table: Grid, only: str = "") -> str:
     """`only` names the provider or model that the result is limited to."""
-    has_dollars = result.total["billed_usd"] is not None
-    alarms = {finding.kind for finding in result.findings}
-    causes = sorted(result.total["causes"].items(), key=lambda cause: -abs(cause[1]))
-    chart, left_out = _daily_chart(result, "usd" if has_dollars else "tokens")
+    warnings = list(filter(is_about_a_moved_month, result.notes))
     return render(
         "reconciliation.html",
         title=words.text(f"Logs against bills, {result.period}{f', {only}' if only else ''}"),
         verdict=_verdict(result),
         status=result.status,
         result=result,
+        warnings=warnings,
+        notes=[note for note in result.notes if note not in warnings],
         table=table,
-        meanings=_MEANINGS,
-        has_dollars=has_dollars,
-        chart=chart,
-        left_out=left_out,
-        causes=[_cause_bar(name, usd, name in alarms) for name, usd in causes],
+        meanings=MEANINGS,
+        gap=gap_charts(result),
     )
 
 
-def _verdict(result: Reconciliation) -> str:
+def _verdict(result: Reconciliation) -> Iterator[str]:
+    usd, share = result.total["gap_usd"], result.total["gap_share"]
     if result.status == "ok":
         # Tax, or calls in flight at midnight, leave a gap that is no fault.
-        share = result.total["gap_share"]
         is_close = not share or abs(share) < 0.005
-        return "The logs match the bills." if is_close else "The logs agree with the bills' usage."
-    if result.status == "incomplete":
-        rest = " The rest agrees." * bool(result.compared_through)
-        return f"Data is missing, so the bills cannot be fully checked.{rest}"
-    usd, count = result.total["gap_usd"], len(result.findings)
-    findings = f"{words.plural(count, 'finding')} need{'s' * (count == 1)} attention."
-    if not usd or abs(usd) < words.HALF_CENT:
-        return findings
-    more = "more" if usd > 0 else "less"
-    return f"We were billed {words.usd(abs(usd))} {more} than we logged. {findings}"
+        yield "The logs match the bills." if is_close else "The logs agree with the bills' usage."
+    elif result.status == "incomplete":
+        yield "Data is missing, so the bills cannot be fully checked."
+        if result.compared_through:
+            yield "The rest agrees."
+    # A bill that has not come yet is no saving.
+    elif usd and abs(usd) >= words.HALF_CENT and not is_partial(result.days):
+        more = "more" if usd > 0 else "less"
+        yield f"We were billed {words.usd(abs(usd))} {more} than we logged."
+    if kinds := [MEANINGS.get(finding.kind, finding.kind) for finding in result.findings]:
+        others = f", and {words.plural(len(kinds) - 1, 'other finding')}" * (len(kinds) > 1)
+        yield f"To look into: {kinds[0]}{others}."
+
+
+def gap_charts(result: Reconciliation) -> dict[str, Any]:
+    has_dollars = result.total["billed_usd"] is not None
+    logged, billed, with_unbilled, left_out = by_day(
+        result.days, "usd" if has_dollars else "tokens"
+    )
+    # Rounding would leave a stray line of colour on top of a column.
+    apart = [day for day in logged if not isclose(logged[day], billed[day], rel_tol=0.002)]
+    over = {day: billed[day] for day in apart if billed[day] > logged[day]}
+    under = {day: logged[day] for day in apart if billed[day] < logged[day]}
+    both = {day: max(min(logged[day], billed[day]), Decimal(0)) for day in logged}
+    layers = [
+        Series("Logged, with no bill", "#d3d8df", with_unbilled),
+        Series("Net credit", "#2f9e83", {day: usd for day, usd in billed.items() if usd < 0}),
+        Series("Billed above the logs", "#d9480f", over),
+        Series("Logged above the bill", "#7048e8", under),
+        Series("Logged and billed", "#9db8d9", both),
+    ]
+    alarms = {finding.kind for finding in result.findings}
+    causes = sorted(result.total["causes"].items(), key=lambda cause: -abs(cause[1]))
+    causes = causes if causes and abs(causes[0][1]) >= words.HALF_CENT else []
+    return {
+        "has_dollars": has_dollars,
+        "daily": columns_by_day(layers, "$" * has_dollars),
+        "legend": [layer for layer in layers[::-1] if any(layer.values.values())],
+        "left_out": left_out,
+        "is_partial": has_dollars and is_partial(result.days),
+        "causes": [_cause_bar(name, usd, name in alarms) for name, usd in causes],
+    }
 
 
 def _cause_bar(name: str, usd: Decimal, is_alarm: bool) -> Bar:
     title = name.replace("_", " ").capitalize()
-    return Bar(title, usd, words.gap(usd), _MEANINGS.get(name, ""), is_alarm)
-
-
-def _daily_chart(result: Reconciliation, unit: str) -> tuple[Markup | None, list[str]]:
-    """Also the providers that it leaves out, whose bills don't state `unit` by day."""
-    rows = [row for row in result.days if row["day"] == row["last_day"]]
-    monthly = {
-        row["provider"]
-        for row in result.days
-        if row["day"] != row["last_day"] and row[f"logged_{unit}"]
-    }
-    daily = {row["provider"] for row in rows if row[f"billed_{unit}"] is not None} - monthly
-    logged: dict[date, Decimal] = defaultdict(Decimal)
-    billed: dict[date, Decimal] = defaultdict(Decimal)
-    for row in rows:
-        if row["provider"] in daily:
-            logged[row["day"]] += row[f"logged_{unit}"] or 0
-            billed[row["day"]] += row[f"billed_{unit}"] or 0
-    both = {day: max(min(logged[day], billed[day]), Decimal(0)) for day in logged}
-    layers = [
-        Series("Bill only", "#d9480f", billed),
-        Series("Log only", "#7048e8", {d: n for d, n in logged.items() if n > billed[d]}),
-        Series("Both", "#9db8d9", both),
-    ]
-    chart = columns_by_day(layers, "$" * (unit == "usd"))
-    return chart, sorted({row["provider"] for row in result.rows} - daily)
+    return Bar(title, usd, words.gap(usd), MEANINGS.get(name, ""), is_alarm)

@@ -7,14 +7,16 @@ from typing import Any, cast
 
 from ccost import words
 from ccost.cli.html.charts import Bar, Series, columns_by_day
-from ccost.cli.html.render import render
+from ccost.cli.html.reconciliation import MEANINGS, gap_charts
+from ccost.cli.html.render import is_about_a_moved_month, render, short_usd
 from ccost.cli.output import Line
-from ccost.cli.report_tables import report_tables
+from ccost.cli.report_tables import listed, report_tables
 from ccost.context.audit import audit
 from ccost.ledger import Ledger, Row
 from ccost.periods import Period
-from ccost.reconcile import reconcile
+from ccost.reconcile import Reconciliation, reconcile
 from ccost.reports import Report, report
+from ccost.reports.days import is_partial
 from ccost.reports.result import missing_cost_notes
 
 _MOST_BARS = 10
@@ -32,41 +34,48 @@ def report_page(ledger: Ledger, result: Report, amortize_cache: bool = False) ->
     cases = [row | journeys.names(row) for row in journeys.rows if row["cases"]]
     has_outcomes = journeys.total["pending"] < journeys.total["cases"]
     named_steps = [row for row in steps.rows if row["step"] is not None]
-    warnings = missing_cost_notes(result.total)
+    warnings = [*missing_cost_notes(result.total), *filter(is_about_a_moved_month, result.notes)]
     notes = [note for note in result.notes if note not in warnings]
     title, *blocks = report_tables(replace(result, notes=notes))
     losers = sorted(filter(_loses, cases), key=lambda row: row["saving_usd"])
     lens = list(_lenses(result))
+    # A bill cannot be filtered as calls can.
+    bills = reconcile(ledger, span) if span and days and not result.where else None
+    bills = bills if bills and bills.total["billed_usd"] is not None else None
     return render(
         "report.html",
         title=cast(Line, title).text + (f" ({span})" if span and not result.period else ""),
-        verdict=" ".join(lens) or _verdict(journeys.total, len(losers)),
+        verdict=lens or list(_verdict(journeys.total, losers)),
         status="",
         total=journeys.total,
         warnings=warnings,
-        bill=_bill(ledger, span) if span and days and not result.where else None,
+        bill=bills and _bill(bills),
+        gap=bills and gap_charts(bills),
         losers=losers[:3],
         top_step=named_steps[0] if len(named_steps) > 1 else None,
         journeys=_journey_bars(cases[:_MOST_BARS]) if has_outcomes else [],
         has_more_journeys=len(cases) > _MOST_BARS,
         steps=[_step_bar(steps, row) for row in steps.rows] if named_steps else [],
-        daily=columns_by_day([Series("Spend", "#3b6fb6", days)]) if len(days) > 1 else None,
+        daily=columns_by_day([Series("Spend", "#3b6fb6", days)]),
         context=_context(ledger, result),
-        heading=f"By {' and '.join(result.by)}",
+        heading=f"By {listed(result.by)}",
         blocks=blocks,
-        is_table_first=lens and len(result.rows) <= _SHORT_TABLE,
+        is_table_first=(lens or result.by != ("journey",)) and len(result.rows) <= _SHORT_TABLE,
     )
 
 
-def _verdict(total: Row, losers: int) -> str:
+def _verdict(total: Row, losers: list[Row]) -> Iterator[str]:
     if not total["calls"]:
-        return "No logged calls were found."
+        yield "No logged calls were found."
+        return
     at_least = "at least " * bool(total["unpriced_calls"] or total["unknown_usage_calls"])
     spent = f"The logged calls cost {at_least}{words.usd(total['total_usd'])}"
     if total["resolved"]:
-        spent += f" and resolved {words.percent(total['resolution_rate'], 0)} of cases"
-    journeys = "One journey costs" if losers == 1 else f"{losers:,} journeys cost"
-    return f"{spent}." + f" {journeys} more than humans alone." * bool(losers)
+        spent += f" and resolved {words.percent(total['resolution_rate'])} of cases"
+    yield f"{spent}."
+    if sure := [words.text(row["journey"]) for row in losers if not row["few_cases"]]:
+        who = f"The {sure[0]} journey costs" if len(sure) == 1 else f"{len(sure):,} journeys cost"
+        yield f"{who} more than humans alone."
 
 
 def _lenses(result: Report) -> Iterator[str]:
@@ -82,21 +91,20 @@ def _lenses(result: Report) -> Iterator[str]:
         yield f"The model swap would {effect}." if is_known else "The model swap lacks some rates."
     if "charge_usd" in total:
         bill = words.usd(total["charge_usd"])
-        yield f"The bill of {bill} is shared out by {' and '.join(result.by)}."
+        yield f"The bill of {bill} is shared out by {listed(result.by)}."
 
 
-def _bill(ledger: Ledger, span: Period) -> str | None:
+def _bill(result: Reconciliation) -> str:
     """Whoever holds the invoice will ask why its total is another."""
-    result = reconcile(ledger, span)
-    if (billed := result.total["billed_usd"]) is None:
-        return None
-    text, gap = f"The bills for these days come to {words.usd(billed)}", result.total["gap_usd"]
-    if result.total["status"] == "incomplete" or "uncovered" in result.total["causes"]:
-        return f"{text}, but bills and logs don't cover the same days. See `ccost reconcile`."
+    gap, causes = result.total["gap_usd"], result.total["causes"]
+    text = f"The bills for these days come to {words.usd(result.total['billed_usd'])}"
+    if is_partial(result.days):
+        return f"{text}, but bills and logs do not cover the same usage."
     if not gap or abs(gap) < words.HALF_CENT:
-        return f"{text}, as logged."
-    more = "more" if gap > 0 else "less"
-    return f"{text}: {words.usd(abs(gap))} {more} than was logged. `ccost reconcile` says why."
+        return f"{text}." if result.findings else f"{text}, as logged."
+    more, pick = ("more", max) if gap > 0 else ("less", min)
+    cause = MEANINGS[pick(causes, key=causes.__getitem__)]
+    return f"{text}: {words.usd(abs(gap))} {more} than was logged. Main cause: {cause}."
 
 
 def _loses(row: Row) -> bool:
@@ -108,7 +116,7 @@ def _journey_bars(cases: list[Row]) -> list[Bar]:
         Bar(
             words.text(row["journey"]),
             row["cost_per_resolution_usd"],
-            words.unit_usd(row["cost_per_resolution_usd"]) if row["resolved"] else "none resolved",
+            short_usd(row["cost_per_resolution_usd"]) if row["resolved"] else "none resolved",
             f"{row['resolved']:,} of {words.plural(row['cases'], 'case')} resolved"
             + ", too few to trust" * row["few_cases"],
             _loses(row),
