@@ -153,7 +153,7 @@ def _utilisation(share: Decimal | None) -> Text:
 
 
 def _bars(result: "Audit", rows: list[Row]) -> Iterator[Block]:
-    bars = [
+    bars: list[Row] = [
         {"name": " / ".join(row[name] for name in result.by), "bar": row}
         for row in rows
         if row["sized_calls"]
