@@ -30,7 +30,7 @@ STORY = (
     (
         "Sonnet's price fell mid-month. ccost.toml knows; without it, ccost finds out.",
         "reconcile --config list-prices.toml --model claude-sonnet-4-6",
-        "^Price",
+        r"^Price|^\[\[prices",
     ),
     ("What does a resolved case cost? Disputes are dear.", "report --by journey", "Median"),
     ("Which step spends the money?", "report --by step --top 3", "Share"),

@@ -208,7 +208,7 @@ def test_a_conversation_opens_call_by_call(ccost):
     ]
     assert document["total"]["total_usd"] == "0.0027"
     page = ccost("report", "--conversation", "c").out
-    assert "Rate 2: claude-haiku-4-5 at input $0.8, output $4 per million" in page
+    assert "Rate 2: claude-haiku-4-5 at input $0.80, output $4.00 per million" in page
 
 
 def test_tables_fit_80_columns_with_large_figures(ccost):
