@@ -1,9 +1,10 @@
 """The figures of docs/performance.md: `python benchmarks/speed.py [GROUP...]`.
 
 Inputs and peers are made once, in BENCH_DIR (default build/bench), and need about 25 GB. A row is
-ccost's time, CPU time and peak memory; then the same for its comparison, and the ratio of the times.
+ccost's time, CPU time and peak memory, the same for its comparison, and the ratio of the times.
 """
 
+import compileall
 import gzip
 import multiprocessing
 import os
@@ -177,6 +178,8 @@ def scale():
 
 if __name__ == "__main__":
     groups = {job.__name__: job for job in (ingest, month, ccusage, tokenbill, formats, reports)}
+    for package in ("ccost", "cli", "sql", "pricing"):  # as pip does when it installs them
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     folder = Path(os.environ.get("BENCH_DIR", "build/bench"))
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)

@@ -1,7 +1,6 @@
 """The one exception that users are meant to see."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class CcostError(Exception):
@@ -10,6 +9,8 @@ class CcostError(Exception):
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     """Words for a name that is not among `choices`, with the nearest one."""
+    from difflib import get_close_matches
+
     choices = list(choices)
     nearest = get_close_matches(name, choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
