@@ -62,6 +62,10 @@ def test_results_keep_their_types_and_every_column(ccost, monkeypatch):
     ]
 
 
+def test_a_semicolon_in_a_string_is_kept(ccost):
+    assert ccost("sql", "select 'é;' as a; /* ; */", "--format", "csv").out == "a\né;\n"
+
+
 def test_a_pivot_is_one_query(ccost):
     text = "pivot (select step, calls from daily_costs) on step using sum(calls)"
     assert ccost("sql", text, "--format", "json").json["rows"] == [{"a": 1, "b": 1}]

@@ -34,7 +34,7 @@ def query(
     try:
         statements = ledger.db.extract_statements(sql)
         is_query = len(statements) == 1 and statements[0].type in _QUERIES
-        found = ledger.db.sql(statements[0], params=parameters) if is_query else None
+        found = ledger.db.sql(_unterminated(sql), params=parameters) if is_query else None
         if found is None:
             raise CcostError(
                 "Give one query that only reads: select, from, pivot, describe or summarize. "
@@ -56,6 +56,15 @@ def query(
         raise CcostError(
             f"{error}\nThe views are {', '.join(VIEWS)}. For the columns of one: describe VIEW"
         ) from None
+
+
+def _unterminated(sql: str) -> str:
+    """DuckDB nests the query in another, which fails if a comment follows its semicolon."""
+    text = bytearray(sql.encode())
+    for offset, _ in duckdb.tokenize(sql):  # in bytes
+        if text[offset : offset + 1] == b";":
+            text[offset] = ord(" ")
+    return text.decode()
 
 
 def _seal(ledger: Ledger) -> None:

@@ -139,7 +139,7 @@ def _context(ledger: Ledger, result: Report) -> dict[str, Any] | None:
     found = audit(ledger, result.period, ["journey", *["step"] * ("step" in result.where)])
     lines = ("soft_tokens", "hard_tokens", "max_input_tokens")
     proposal = {line: getattr(found.proposed_budget, line, None) for line in lines}
-    rows = [
+    rows: list[Row] = [
         (row | proposal if found.proposed_budget else row)
         | {
             "name": " / ".join(words.text(row[name] or "(none)") for name in found.by),
