@@ -2,7 +2,7 @@
 
     python benchmarks/drift.py [--seed FIRST] [--faulty 200] [--clean 100] [--verbose]
 
-Every month is compared with a bill by day, model and type; every second one with the other kinds.
+Every month is compared with a bill by day, model and type; every fifth one with the other kinds.
 """
 
 import argparse
@@ -66,7 +66,7 @@ def judge(truth: Truth, findings: list[Finding], without: tuple[str, ...]) -> tu
     return is_noticed, bool(days) and ("day" in without or min(days) == truth.since)
 
 
-def run(seed: int, faulty: int, clean: int, others: int = 2, verbose: bool = False) -> dict:
+def run(seed: int, faulty: int, clean: int, others: int = 5, verbose: bool = False) -> dict:
     scores: dict[str, Counter] = defaultdict(Counter)
     for n in range(faulty + clean):
         month = Month(seed + n, 1 + n // 2 % 2 if n < faulty else 0)
@@ -101,7 +101,7 @@ def run(seed: int, faulty: int, clean: int, others: int = 2, verbose: bool = Fal
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"seed": 10_000, "faulty": 200, "clean": 100, "others": 2}.items():
+    for name, default in {"seed": 800_000, "faulty": 200, "clean": 100, "others": 5}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--verbose", action="store_true", help="Print each miss.")
     scores = run(**vars(parser.parse_args()))

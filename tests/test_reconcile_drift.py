@@ -51,6 +51,16 @@ def test_noisy_days_neither_hide_growth_nor_pass_for_it(rise, is_growing):
     assert (finding.kind, finding.details["is_growing"]) == ("unlogged", is_growing)
 
 
+@pytest.mark.parametrize(("specks", "since"), [([16], 16), ([4, 9, 16], 17)])
+def test_a_leak_dates_from_its_first_trace_unless_traces_are_usual(specks, since):
+    logged = calls(range(1, 31), range(24))
+    sizes = dict.fromkeys(specks, 5000) | dict.fromkeys(range(17, 31), 500_000)
+    leaked = [call(size, 0, ts=f"2026-11-{day:02}T22:00:00Z") for day, size in sizes.items()]
+    load(logged, bill(logged + leaked))
+    [finding] = compare().findings
+    assert (finding.kind, finding.since.day) == ("unlogged", since)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_causes_sum_exactly_to_the_gap_whatever_is_wrong(seed):
     rng = random.Random(seed)

@@ -96,6 +96,9 @@ def _judge(limits: Reconcile, kind: str, cells: list[Cell], bills: Amounts) -> F
     start = spans.index(bad[0])
     while start and shares[spans[start - 1]] > max(shares[spans[start]], shares[bad[0]]) / 4:
         start -= 1
+    # Tokens are exact, so a first trace after clean days is a fault that began late in that day.
+    is_first_trace = start > 1 and [s for s in spans[:start] if sizes[s]] == [spans[start - 1]]
+    start -= is_first_trace and cells[0].measure == "tokens"
     bad = [*spans[start : spans.index(bad[0])], *bad]
     cells = [cell for cell in cells if cell.span.first >= bad[0].first]
     return Fault(
