@@ -50,7 +50,7 @@ def once(work):
 
 
 def medians(*works, runs=RUNS):
-    rounds = [[once(work) for work in works] for _ in range(runs)]
+    rounds = [[once(work) for work in works] for _ in range(min(runs, RUNS))]
     return [
         Timing(*map(median, zip(*timings, strict=True))) for timings in zip(*rounds, strict=True)
     ]
