@@ -101,7 +101,7 @@ def run(seed: int, faulty: int, clean: int, others: int = 5, verbose: bool = Fal
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"seed": 800_000, "faulty": 200, "clean": 100, "others": 5}.items():
+    for name, default in {"seed": 910_000, "faulty": 200, "clean": 100, "others": 5}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--verbose", action="store_true", help="Print each miss.")
     scores = run(**vars(parser.parse_args()))

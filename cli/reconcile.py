@@ -163,6 +163,9 @@ def _name(row: Row) -> str:
 def _totals(total: Row) -> Iterator[str]:
     if causes := total["causes"]:
         yield "Causes: " + ", ".join(f"{name} {words.gap(usd)}" for name, usd in causes.items())
+    logged, billed, gap = (total[f"{side}_usd"] for side in ("logged", "billed", "gap"))
+    if gap is not None and abs(rest := billed - logged - gap) >= words.HALF_CENT:
+        yield f"Not in the gap: {words.gap(rest)} in rows that have dollars on one side only"
     if total["unattributed_usd"]:
         yield f"Unattributed: {words.usd(total['unattributed_usd'])} of what was logged"
     if total["unpriced_calls"]:

@@ -37,6 +37,11 @@ def test_the_page_leads_with_the_verdict_and_shows_the_trend(ccost, leak):
     assert ccost("reconcile", "--period", "2026-12").code == 3
 
 
+def test_totals_that_differ_by_more_than_the_gap_say_why(ccost):
+    load(calls(), [*bill(calls()), "2026-11-03,openai,gpt-4o,input,1000000,2.50"])
+    assert "Not in the gap: +$2.50 in rows" in ccost("reconcile").out
+
+
 def test_json_has_the_public_keys(ccost, leak):
     document = ccost("reconcile", "--period", "2026-11", "--format", "json").json
     row = {"provider": "anthropic", "model": HAIKU, "status": "drift", "unattributed_usd": "0"}

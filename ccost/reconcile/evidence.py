@@ -104,7 +104,12 @@ def gather(
     tables = {"extents": extents, "coverage": coverage, "lines": lines, "logged": logged}
     return [
         Evidence(
-            *(ledger, provider, account, period, window, zones[provider]),
+            ledger,
+            provider,
+            account,
+            period,
+            window,
+            zones[provider],
             steps=_of(steps, provider, account),
             **{name: _of(rows, provider, account) for name, rows in tables.items()},
         )
