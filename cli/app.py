@@ -1,5 +1,6 @@
 """The `ccost` program: its commands, and how a failure becomes a message and an exit code."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -102,4 +103,7 @@ def _fail(error: Exception) -> int:
 
 def main() -> None:
     os.umask(0o077)  # the ledger's log and DuckDB's spill files are as private as the ledger
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(200_000)  # searching fresh imports for garbage takes a sixth of a short run
+    code = run(sys.argv[1:])
+    gc.freeze()  # and so does searching them again at exit
+    sys.exit(code)

@@ -9,6 +9,7 @@ from ccost.config.check import MonthlyBudget
 from ccost.findings import Finding
 from ccost.ledger import Ledger, Row
 from ccost.periods import DAY, Period
+from ccost.usage import attach_calls
 
 FORECAST_DAYS = 14
 FEWEST_DAYS = 3
@@ -21,6 +22,7 @@ def standing(ledger: Ledger, budget: MonthlyBudget, as_of: date) -> Row:
     provider, model = ledger.prices.identify(budget.provider, budget.model)
     filters |= {"provider": budget.provider and provider, "model": budget.model and model}
     first = month.first - FORECAST_DAYS * DAY
+    attach_calls(ledger)
     rows = ledger.rows("check/budget", first=first, last=as_of, **filters)
     this_month = [row for row in rows if row["day"] in month]
     running = list(accumulate((row["usd"] for row in this_month), initial=Decimal(0)))

@@ -56,11 +56,12 @@ def audit(
         top = CONVERSATIONS_SHOWN
     span = vars(days or _ALL_DAYS)
     values = span | {"by": list(dimensions)}
-    ledger.run("context/peaks", **values, top=top or 0)
-    sizes = ledger.rows("context/sizes", **values, all_rows=not top)
-    threads = {
-        _identity(row): row for row in ledger.rows("context/threads", **values, all_rows=not top)
-    }
+    # DuckDB takes priced calls for few, and would build each join's hash table from them.
+    with ledger.setting("disabled_optimizers", "join_order,build_side_probe_side"):
+        ledger.run("context/peaks", **values, top=top or 0)
+        sizes = ledger.rows("context/sizes", **values, all_rows=not top)
+        followed = ledger.rows("context/threads", **values, all_rows=not top)
+    threads = {_identity(row): row for row in followed}
     whole = next(row for row in sizes if row["level"] == "total")
     total = _figures(whole, threads[_identity(whole)])
     keyed = [row for row in sizes if row["level"] == "row"]
@@ -90,6 +91,11 @@ def audit(
         findings=verdict.findings(total, layers) + verdict.unused_names(budgets, limits),
         proposed_budget=_proposal(ledger.rows("context/usual", **span)[0]) if can_propose else None,
     )
+
+
+def has_layers(ledger: Ledger) -> bool:
+    """Whether any call logged its layers, which is far quicker to learn than an audit."""
+    return bool(ledger.db.execute("from calls where context is not null limit 1").fetchall())
 
 
 def _dimensions(by: str | Sequence[str]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from ccost.config.context import LAYERS, Budget, ContextBudgets
 from ccost.ledger import Ledger, Row
-from ccost.usage import attach_usage
+from ccost.usage import attach_calls
 
 _LINES = ("max_input_tokens", "soft_tokens", "hard_tokens")
 _COLUMNS = (
@@ -15,7 +15,7 @@ _COLUMNS = (
 
 def attach_limits(ledger: Ledger, budgets: ContextBudgets | None) -> list[Row]:
     """Define sql/context/sized.sql's macros. Returns the limits of each journey and step."""
-    attach_usage(ledger)
+    attach_calls(ledger)
     limits = [
         labels | _limits(budgets.for_call(**labels) if budgets else None)
         for labels in ledger.rows("context/labels")

@@ -1,9 +1,6 @@
 """Loading logs that share a format and a mapping: one scan and one transaction for them all."""
 
-from contextlib import suppress
 from pathlib import Path
-
-import duckdb
 
 from ccost import sql
 from ccost.ingest import history, rejects
@@ -99,9 +96,8 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     }
     chain = ", ".join(f"{name} as ({query})" for name, query in steps.items())
     # A filter that is pushed below from_json() parses the line again for each field that it names.
-    ledger.db.execute("set disabled_optimizers = 'filter_pushdown'; set enable_progress_bar = true")
-    try:
+    with (
+        ledger.setting("disabled_optimizers", "filter_pushdown"),
+        ledger.setting("enable_progress_bar", True),
+    ):
         ledger.db.execute(f"insert into calls by name with {chain} from checked")
-    finally:
-        with suppress(duckdb.TransactionException):
-            ledger.db.execute("reset disabled_optimizers; set enable_progress_bar = false")

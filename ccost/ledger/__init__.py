@@ -68,6 +68,17 @@ class Ledger:
         finally:
             self.layers.clear()
 
+    @contextmanager
+    def setting(self, name: str, value: str | bool) -> Iterator[None]:
+        """Change one of DuckDB's settings for a while."""
+        [(usual,)] = self.db.execute("select current_setting(?)", [name]).fetchall()
+        self.db.execute(f"set {name} = ?", [value])
+        try:
+            yield
+        finally:
+            with suppress(duckdb.TransactionException):
+                self.db.execute(f"set {name} = ?", [usual])
+
     def close(self) -> None:
         self.db.close()
 

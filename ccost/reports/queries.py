@@ -12,7 +12,7 @@ from ccost.frames import Tabular, read_rows
 from ccost.ledger import Ledger, Row
 from ccost.reports.relations import define_settings
 from ccost.sql import identifier
-from ccost.usage import attach_usage
+from ccost.usage import attach_calls
 
 VIEWS = ("call_costs", "daily_costs", "case_costs", "bill_lines")
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # the second is a pivot
@@ -74,7 +74,7 @@ def _seal(ledger: Ledger) -> None:
         "from duckdb_databases() where database_name = 'ledger' and readonly"
     ).fetchall():
         raise CcostError("A query needs a ledger that is open for reading: use open_ledger(PATH).")
-    attach_usage(ledger)
+    attach_calls(ledger)
     attach_bills(ledger)
     define_settings(ledger)
     ledger.run("views/public")

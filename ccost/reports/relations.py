@@ -6,6 +6,7 @@ from ccost.ledger import Ledger
 from ccost.periods import Period
 from ccost.reports import dimensions
 from ccost.sql import literal
+from ccost.usage import attach_calls
 from ccost.usage.cache import current_recipe, stored_recipe
 
 
@@ -56,22 +57,34 @@ def keep_cases(ledger: Ledger) -> None:
 
 def define_spend(ledger: Ledger, used: Collection[str], amortize: bool) -> None:
     """`spent`: the smallest priced relation that has the dimensions in use."""
-    if amortize:
-        ledger.run("reports/amortized")
-    calls = "amortized_calls" if amortize else "priced_calls"
-    define_macro(ledger, "report_calls()", f"table from {calls}")
-    ledger.run("reports/calls_in_cases")
     if "outcome" in used:
-        source = "calls_in_cases()"
+        source = _calls_in_cases(ledger, amortize)
+    elif amortize or dimensions.needs_calls(used):
+        source = _calls(ledger, amortize)
     else:
-        source = calls if amortize or dimensions.needs_calls(used) else "priced_usage"
+        source = "priced_usage"
     define_view(ledger, "spent", f"from {source}")
 
 
 def define_cases(ledger: Ledger, used: Collection[str], amortize: bool, per_case: bool) -> None:
     """`row_cases`, from the stored cases unless the report cuts across them."""
     if per_case and (amortize or dimensions.splits_cases(used)):
+        _calls_in_cases(ledger, amortize)
         ledger.run("reports/split_cases")
     else:
         define_macro(ledger, "once_each(parts)", "table from query_table(parts)")
         ledger.run("reports/whole_cases" if per_case else "reports/no_cases")
+
+
+def _calls(ledger: Ledger, amortize: bool) -> str:
+    attach_calls(ledger)
+    if amortize and "amortized" not in ledger.layers:
+        ledger.run("reports/amortized")
+        ledger.layers.add("amortized")
+    return "amortized_calls" if amortize else "priced_calls"
+
+
+def _calls_in_cases(ledger: Ledger, amortize: bool) -> str:
+    define_macro(ledger, "report_calls()", f"table from {_calls(ledger, amortize)}")
+    ledger.run("reports/calls_in_cases")
+    return "calls_in_cases()"

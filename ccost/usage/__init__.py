@@ -5,7 +5,7 @@ from ccost.usage import cache
 
 
 def attach_usage(ledger: Ledger) -> None:
-    """Create the temporary views that sql/usage/views.sql describes, and two more:
+    """Create the temporary view `priced_usage`, which its .sql file describes, and two more:
 
     `cases`: conversation_id, journey, last_ts, day (of its last call), outcome (else `pending`),
     and over its whole life total_usd, effective_usd, unpriced_calls and unknown_usage_calls.
@@ -24,7 +24,7 @@ def attach_usage(ledger: Ledger) -> None:
                 f"create or replace temp view {table} as from fresh_{table}"
             )
     cache.define_pricing(ledger)
-    ledger.run("usage/views")
+    ledger.run("usage/priced_usage")
     cases = "cache.cases" if stored == recipe else "cases_among('calls', 'outcomes')"
     ends = "cache.cases" if stored.tokens == recipe.tokens else "cases"
     ledger.db.execute(
@@ -33,3 +33,11 @@ def attach_usage(ledger: Ledger) -> None:
         f"select conversation_id, journey, last_ts from {ends}"
     )
     ledger.layers.add("usage")
+
+
+def attach_calls(ledger: Ledger) -> None:
+    """Add `priced_calls`. It is slow even to define, and most commands can do without it."""
+    attach_usage(ledger)
+    if "calls" not in ledger.layers:
+        ledger.run("usage/priced_calls")
+        ledger.layers.add("calls")

@@ -11,7 +11,7 @@ from ccost.cli.html.reconciliation import MEANINGS, gap_charts
 from ccost.cli.html.render import is_about_a_moved_month, render, short_usd
 from ccost.cli.output import Line
 from ccost.cli.report_tables import listed, report_tables
-from ccost.context.audit import audit
+from ccost.context.audit import audit, has_layers
 from ccost.ledger import Ledger, Row
 from ccost.periods import Period
 from ccost.reconcile import Reconciliation, reconcile
@@ -134,7 +134,7 @@ def _step_bar(steps: Report, row: Row) -> Bar:
 
 def _context(ledger: Ledger, result: Report) -> dict[str, Any] | None:
     """The audit knows only journeys and steps: under any other filter it would show other calls."""
-    if result.where.keys() - {"journey", "step"}:
+    if result.where.keys() - {"journey", "step"} or not has_layers(ledger):
         return None
     found = audit(ledger, result.period, ["journey", *["step"] * ("step" in result.where)])
     lines = ("soft_tokens", "hard_tokens", "max_input_tokens")
