@@ -132,7 +132,8 @@ def tokenbill():
         shutil.rmtree(".tokenbill", ignore_errors=True)
         once(Work(["peer/bin/tokenbill init"]))
 
-    peer = Work([f"peer/bin/tokenbill {job}" for job in (f"ingest {folder}", "bill")], start_afresh)
+    jobs = (f"ingest {folder}", "bill --since 2026-11-01 --until 2026-12-01")
+    peer = Work([f"peer/bin/tokenbill {job} --db .tokenbill/db" for job in jobs], start_afresh)
     row("200,000 calls", load(folder, "ccost report --by day"), peer, runs=3)
 
 
