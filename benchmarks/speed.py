@@ -91,12 +91,13 @@ def month():
     row("One more day", more, load(day))
 
 
-def reports(db=None, runs=3):
+def reports(db=None, runs=3, period=""):
+    """`period` narrows the commands that hold a value for each call or case in memory."""
     db = db or month_ledger()
     for command in (
         *(f"report --by {by}" for by in DIMENSIONS),
-        "report --by step --format json",
-        "report --by conversation --output all.parquet",
+        f"report --by step --format json {period}",
+        f"report --by conversation --output all.parquet {period}",
         "report --by step --period 2026-11-16..2026-11-30 --compare 2026-11-01..2026-11-15",
         "report --by step --what-if step=answer:model=claude-haiku-4-5",
         "report --by step --amortize-cache",
@@ -105,7 +106,7 @@ def reports(db=None, runs=3):
         "reconcile --period 2026-11 --format html",
         "reconcile --period 2026-11",
         "check --as-of 2026-11-30",
-        "context",
+        f"context {period}",
         "status",
     ):
         row(command, Work([f"ccost {command} --db {db}"], codes=(0, 1)), runs=runs)
@@ -174,7 +175,7 @@ def scale():
         row(f"10M events into {10 * number}M", work, runs=1)
     once(Work([f"ccost ingest {bill} --db year.duckdb"]))
     print(f"The ledger has {Path('year.duckdb').stat().st_size / 1e9:.1f} GB")
-    reports("year.duckdb", runs=1)
+    reports("year.duckdb", runs=1, period="--period 2027-03")
 
 
 if __name__ == "__main__":

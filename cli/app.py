@@ -90,10 +90,16 @@ def _fail(error: Exception) -> int:
         return INTERRUPTED
     if isinstance(error, CcostError | OSError):
         say(f"ccost: {error}", "red")
+    elif isinstance(error, duckdb.OutOfMemoryException):
+        say(
+            f"ccost: {str(error).splitlines()[0]}\nThe ledger keeps what it held. Take less at "
+            "once (--period, or fewer files), or allow more memory, as in CCOST_MEMORY=8GB.",
+            "red",
+        )
     elif isinstance(error, duckdb.OperationalError | duckdb.FatalException):
         say(
             f"ccost: {str(error).splitlines()[0]}\nThe ledger keeps what it held. Check free disk "
-            "space and CCOST_MEMORY; if the file is damaged, restore it from a backup.",
+            "space; if the file is damaged, restore it from a backup.",
             "red",
         )
     else:  # a bug, which must not exit 1 and pass for a finding
