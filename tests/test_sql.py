@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from builders import call, write
+from builders import call, write, write_log
 from report_builders import load
 
 from ccost.errors import CcostError
@@ -24,6 +24,13 @@ def ledger_file(own_folder):
         call(job="j"),
     ]
     load(lines, bill=["2026-11-03,anthropic,usage,0.25"]).close()
+
+
+def test_a_call_of_unknown_cost_is_null_and_not_zero(ccost):
+    odd = [call(id="new", model="claude-next"), call(id="lost", usage=None), call(0, 0, id="nil")]
+    ccost("ingest", write_log("odd.jsonl", odd))
+    found = "select id, total_usd from call_costs where id in ('new', 'lost', 'nil') order by id"
+    assert ccost("sql", found, "--format", "csv").out == "id,total_usd\nlost,\nnew,\nnil,0\n"
 
 
 def test_each_view_has_the_same_dollars(ccost):

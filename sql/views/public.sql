@@ -6,7 +6,13 @@ select
     id, ts, day, provider, model, service_tier, region, account, scope, job, conversation_id,
     journey, turn, step, tenant, channel, operation_id, attempt, status, is_waste, tags, context,
     calls, input_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens,
-    output_tokens, total_usd, effective_usd, retry_waste_usd, cache_write_usd, cache_savings_usd,
+    output_tokens,
+    -- A call whose cost is wholly unknown is not free.
+    if(
+        total_usd = 0 and unpriced_calls + unknown_usage_calls > 0,
+        null,
+        columns('^(total|effective|retry_waste|cache_write|cache_savings)_usd$')
+    ) as '\0',
     unpriced_calls, unknown_usage_calls, rate_source
 from priced_calls;
 
