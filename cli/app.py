@@ -1,6 +1,7 @@
 """The `ccost` program: its commands, and how a failure becomes a message and an exit code."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -109,6 +110,8 @@ def _fail(error: Exception) -> int:
 
 def main() -> None:
     os.umask(0o077)  # the ledger's log and DuckDB's spill files are as private as the ledger
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     gc.set_threshold(200_000)  # searching fresh imports for garbage takes a sixth of a short run
     code = run(sys.argv[1:])
     gc.freeze()  # and so does searching them again at exit

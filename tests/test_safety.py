@@ -263,6 +263,13 @@ def test_a_closed_pipe_ends_quietly(ccost, output):
     assert (report.stderr.read(), report.wait()) == ("", 141)
 
 
+def test_output_is_utf8_whatever_the_locale(ccost, monkeypatch):
+    ccost("ingest", write_log("a.jsonl", [call(step="café")]))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    report = subprocess.run([*CCOST, "report", "--by", "step"], capture_output=True, check=True)
+    assert "café".encode() in report.stdout
+
+
 def test_duckdb_never_fetches_an_extension(ccost):
     ccost("ingest", many_calls("a.jsonl", 1))
     with open_ledger() as ledger:
