@@ -28,6 +28,8 @@ def without(key):
         (call(usage={"words": 5}), "no count that ccost knows"),
         (call(usage={"total_tokens": 5}), "no count that ccost knows"),
         (call(usage={"tokens_in": 5, "output_tokens": 2}), "a count that ccost does not know"),
+        (call(usage={"output_tokens": 2}), "no input count"),
+        (call(input=None), "no input count"),
         (call(usage=5), "usage must be an object"),
         (call(usage=[5]), "usage must be an object"),
         (call(usage={"prompt_tokens": 5, "cached_tokens": 6}), "more cached tokens than"),
@@ -104,6 +106,12 @@ def test_a_cut_off_gzip_and_an_unreadable_file_leave_the_good_ones_loaded(ccost,
     assert run.code == 2
     assert "cut.jsonl.gz is cut off" in run.err and "gone.jsonl was not loaded" in run.err
     assert spend()["calls"] == 1
+
+
+def test_lines_may_end_in_a_carriage_return_alone(ccost, spend):
+    lines = "".join(json.dumps(call(id=name)) + "\r" for name in "ab")
+    assert ccost("ingest", write("old-mac.jsonl", lines)).code == 0
+    assert spend()["total_usd"] == "0.003"
 
 
 def test_a_long_real_line_loads(ccost, spend):

@@ -40,7 +40,8 @@ def json_lines(file: Input, encoding: str | None, scratch: Path) -> Path | None:
         raise CcostError(f"Unknown encoding {encoding!r}. Try --encoding cp1252.") from None
     if not re.search(r'(?m)\A\s*[\[{]|^\s*\{"', opening) or start.startswith((b"PK\3", b"PAR1")):
         return None
-    path = file.content if encoding == "utf-8" else _as_utf8(file, encoding, scratch)
+    is_ready = encoding == "utf-8" and not re.search(r"\r[^\n]", opening)
+    path = file.content if is_ready else _as_utf8(file, encoding, scratch)
     is_document = re.match(r"\s*(\[\s*[\[{\]]|\{\s*\n)", opening)
     return (is_document and _document_lines(file.name, path, scratch)) or path
 

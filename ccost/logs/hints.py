@@ -25,7 +25,7 @@ _BLOCK_KEY = r".+\.(input|prompt)_?token(s|_?count)"
 def unrecognised(name: str, records: list[dict[str, Any]], mapping: Mapping) -> str:
     start = f"{name} is in no format that ccost knows"
     if not records:
-        return f"{start}: it holds neither JSON objects nor a table."
+        return f"{start}: it holds neither JSON objects nor rows under a header."
     keys = list(dict.fromkeys(key[:40] for record in records for key in record))
     message = f"{start}. It has the fields {', '.join(keys[:20])}{', ...' * (len(keys) > 20)}."
     found = {

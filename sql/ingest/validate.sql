@@ -62,7 +62,7 @@ checked as (
             null,
             'usage is missing: write "usage": null if it is unknown, or use --map usage=PATH'
         )
-        when is_plain or usage = 'null' then null
+        when is_plain and prompt is not null or usage = 'null' then null
         when not starts_with(usage, '{') then 'usage must be an object of token counts'
         when regexp_matches(usage, bad_count()) then format(
             '{} must be a whole number from 0 to 9,999,999,999, not {}',
@@ -79,6 +79,9 @@ checked as (
             or cached + cache_write_1h_tokens = 0 and not contains(block, '"iterations":[{')
                 and regexp_matches(replace(block, 'cachemiss', ''), 'cache\w*":"?[1-9]')
             then 'usage has a count that ccost does not know: name each with --map usage.NAME=PATH'
+        when prompt is null and output_tokens > 0
+            and input_tokens + cached + cache_write_1h_tokens = 0
+            then 'usage has output but no input count: add it, or write "usage": null if it is unknown'
         when input_tokens < 0 then 'usage has more cached tokens than its prompt holds'
         when least(cache_read_tokens, cache_write_tokens) < 0 or extras is not null and (
             contains(extras, ':-')
