@@ -233,12 +233,6 @@ def test_a_month_and_its_days_never_add(load, step):
     assert (dollars(), disagreements()) == ("30", [(1, 30, 31)])
 
 
-def test_days_that_a_month_has_and_its_days_lack_are_not_covered(load):
-    load(ours("month.csv", f"2026-11,anthropic,{HAIKU},100"), console("days.csv", WEEK))
-    assert disagreements() == [(1, 28, 100)]
-    assert query("select count(*) from bill_coverage") == [(7,)]
-
-
 def test_hours_of_a_day_add(load):
     for name, hour in (("am.csv", "09"), ("pm.csv", "15")):
         text = Path(console(name, {3: "2"})).read_text()
@@ -308,3 +302,25 @@ def test_requests_stay_while_any_file_lists_them(ccost, load):
     assert dollars() == "0.001722"
     ccost("remove", "b.csv")
     assert dollars() == "0.000936"
+
+
+def test_some_days_do_not_displace_their_months_invoice(load):
+    days = [f"2026-11-{day:02},anthropic,claude-haiku-4-5,1" for day in range(1, 31)]
+    load(ours("invoice.csv", "2026-11,anthropic,claude-haiku-4-5,30"), ours("week.csv", *days[:7]))
+    assert (dollars(), query("from settled_disagreements")) == ("30", [])
+    load(ours("rest.csv", *days[7:]))
+    assert (dollars(), len(by_day())) == ("30", 30)
+
+
+@pytest.mark.parametrize("other", [500, 300])
+def test_another_total_for_a_month_is_not_taken_for_the_same_bill(ccost, load, other):
+    load(ours("team-a.csv", "2026-11,mistral,,310"))
+    run = ccost("ingest", ours("team-b.csv", f"2026-11,mistral,,{other}"))
+    assert (run.code, "--account" in run.err, dollars()) == (2, True, "310")
+
+
+def test_a_mended_row_is_no_longer_rejected(ccost, load):
+    good = "2026-11-01,mistral,,5"
+    assert ccost("ingest", ours("a.csv", good, "2026-11-02,mistral,,1O")).code == 1
+    load(ours("a.csv", good, "2026-11-02,mistral,,10"))
+    assert (dollars(), query("from rejected_lines")) == ("15", [])

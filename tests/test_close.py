@@ -185,3 +185,22 @@ def test_a_killed_close_is_all_or_nothing(ccost, logs, close, moment, closes):
     assert (len(again["history"]), again["adjustments"]) == (1, [])
     for part in ("report", "reconciliation", "rates", "bills"):
         assert again[part] == clean[part]
+
+
+@pytest.mark.parametrize(
+    ("row", "kind", "words"),
+    [
+        ("2026-11,anthropic,90", "disagreement", "two exports disagree"),
+        ("2026-11-30,anthropic,1O", "rejected", "may lack 1 rejected line"),
+    ],
+)
+def test_a_file_in_doubt_is_said_wherever_people_act(ccost, logs, row, kind, words):
+    ccost("ingest", bill(), write("invoice.csv", f"date,provider,amount_usd\n{row}\n"))
+    nightly = ccost("check", "--as-of", "2026-11-30", "--format", "json")
+    assert (nightly.code, [found["kind"] for found in nightly.json["findings"]]) == (1, [kind])
+    assert words in " ".join(ccost("close", "2026-11").err.split())
+    charges = ccost("report", "--period", "2026-11", "--chargeback", "--format", "json")
+    assert words in " ".join(charges.json["notes"])
+    assert words in ccost("report", "--format", "html").out
+    ccost("remove", "invoice.csv")
+    assert ccost("close", "2026-11").code == 0

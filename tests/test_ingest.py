@@ -171,3 +171,30 @@ def test_prompt_text_is_never_stored(ccost):
     run = ccost("ingest", "a.jsonl")
     assert secret not in run.out + run.err + ccost("status", "--rejected").out
     assert secret.encode() not in Path("ccost.duckdb").read_bytes()
+
+
+def test_an_outcome_counts_in_any_letter_case(ingest, spend):
+    ends = ["Resolved", "resolved ", "PENDING", "Handoff"]
+    ingest(write_log("a.jsonl", [call(conversation_id=end, outcome=end) for end in ends]))
+    assert spend("outcome", "cases") == {"resolved": 2, "pending": 1, "handoff": 1}
+
+
+def on_day(day, tokens=1000):
+    return call(tokens, id=f"r{day}", ts=f"2026-11-{day:02}T12:00:00Z")
+
+
+@pytest.mark.parametrize("days", [[5], [3, 4, 5], [1]])
+def test_replace_keeps_what_a_log_held_before_it_was_rotated(ccost, ingest, spend, days):
+    ingest(write_log("a.jsonl", map(on_day, [2, 3, 4])))
+    run = ccost("ingest", write_log("a.jsonl", map(on_day, days)), "--replace")
+    assert (spend()["calls"], "`ccost remove 1`" in " ".join(run.out.split())) == (4, True)
+
+
+def test_replace_and_remove_reach_each_earlier_version_but_no_earlier_filling(ccost, ingest, spend):
+    for lines in ([on_day(1)], [on_day(2)], [on_day(2, 2000)]):
+        ingest(write_log("a.jsonl", lines))
+    ingest("a.jsonl", "--replace")
+    assert spend("day", "input_tokens") == {"2026-11-01": 1000, "2026-11-02": 2000}
+    ingest(write_log("a.jsonl", [on_day(2, 3000)]))
+    ccost("remove", "a.jsonl")
+    assert spend("day", "input_tokens") == {"2026-11-01": 1000}

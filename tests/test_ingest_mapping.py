@@ -139,3 +139,32 @@ def test_the_real_account(ccost, spend, samples):
     fields = ("ts=timestamp", "model=model_version", "usage=usage_raw", "conversation_id=run_id")
     ccost("ingest", samples / "real-account/calls.jsonl", *(f"--map={field}" for field in fields))
     assert (spend()["calls"], *tokens(spend())) == (424, 709965, 121680, 24336, 0, 265567)
+
+
+def test_a_mistyped_path_is_named(ccost, spend):
+    line = {"ts": "2026-11-03T12:00:00Z", "model": "claude-haiku-4-5", "n_in": 10, "n_out": 5}
+    start = ("ingest", write_log("app.jsonl", [line]), "--map", "usage.input_tokens=n_in")
+    run = ccost(*start, "--map", "usage.output_tokens=n_ot")
+    assert (run.code, "no line has 'n_ot'" in run.err, spend()["calls"]) == (2, True, 0)
+    run = ccost(*start, "--map", "usage.output_tokens=n_out", "--map", "step=nope")
+    assert (run.code, "have no 'nope', for step" in run.out) == (0, True)
+
+
+def test_a_mapping_that_would_reject_loaded_calls_changes_nothing(ccost, spend):
+    ccost("ingest", write_log("a.jsonl", [call()]))
+    run = ccost("ingest", "a.jsonl", write_log("b.jsonl", [call(id="b")]), "--map", "ts=tiem")
+    assert (run.code, "a.jsonl stays as it was" in run.err, spend()["calls"]) == (2, True, 1)
+
+
+def test_options_follow_a_log_that_grew_and_was_renamed(ccost, spend):
+    ccost("ingest", write_log("a.jsonl", [call(id="1")]), "--set", "tenant=x")
+    write_log("a.jsonl.1", [call(id="1"), call(id="2")])
+    run = ccost("ingest", "a.jsonl.1", write_log("a.jsonl", [call(id="3")]))
+    assert spend("tenant", "calls") == {"x": 2, None: 1}
+    assert "held another log" in run.out
+
+
+def test_a_column_can_be_mapped_under_a_name_that_is_known_anyway(ccost, spend):
+    table = "Timestamp,Model,input_tokens\n2026-11-03T12:00:00Z,claude-haiku-4-5,1000\n"
+    ccost("ingest", write("a.csv", table), "--map", "ts=Timestamp", "--map", "step=Model")
+    assert spend("step") == {"claude-haiku-4-5": "0.001"}

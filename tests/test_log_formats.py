@@ -110,3 +110,11 @@ def test_public_samples(ccost, spend, samples, name, expected):
         file = write_log(name, [known | body for body in bodies])
     assert ccost("ingest", file).code == 0
     assert (spend()["calls"], *tokens(spend())) == expected
+
+
+@pytest.mark.parametrize("name", ["otel.jsonl", "langfuse.json", "claude-code.jsonl"])
+def test_replacing_a_log_with_itself_changes_nothing(ccost, spend, name):
+    log = Path(__file__).parent / "fixtures" / "logs" / name
+    ccost("ingest", log)
+    before = spend()
+    assert (ccost("ingest", log, "--replace").code, spend()) == (0, before)

@@ -146,6 +146,20 @@ def test_a_chargeback_refuses_a_bill_that_does_not_fit(bill, by, period, message
         report(ledger, by, period, chargeback=True)
 
 
+def test_a_providers_gap_stays_with_those_who_used_it():
+    lines = calls(1, 30, tenant="a") + calls(1, 1, provider="openai", model="gpt-4o", tenant="b")
+    bill = ["2026-11-01,anthropic,usage,3", "2026-11-01,openai,usage,150"]
+    with load(lines, bill=bill) as ledger:
+        result = report(ledger, "tenant", "2026-11-01", chargeback=True)
+    assert column(result, "charge_usd") == {"a": 3, "b": 150}
+
+
+def test_a_bill_that_no_row_used_is_shared_by_all():
+    with load(TENANTS, bill=[*BILL, "2026-11-01,openai,fee,4"]) as ledger:
+        result = report(ledger, "tenant", "2026-11", chargeback=True)
+    assert [column(result, "charge_usd")[who] for who in "ab"] == [D("7.2"), D("2.4")]
+
+
 def test_a_chargeback_can_leave_out_a_provider_whose_bill_is_missing():
     lines = TENANTS + calls(1, 1, provider="openai", model="gpt-4o", tenant="c")
     with load(lines, bill=BILL) as ledger:

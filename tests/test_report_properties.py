@@ -180,7 +180,13 @@ def test_every_chargeback_is_whole_cents_that_sum_to_the_bill(seed):
     amounts = [Decimal(rng.randint(1, 99_999)) / 100 for _ in range(4)]
     months = [(m, provider) for m in ("2026-10", "2026-11") for provider in ("anthropic", "google")]
     bill = [f"{m},{p},usage,{usd}" for (m, p), usd in zip(months, amounts, strict=True)]
-    billed = sum(amounts) - Decimal("0.37")
+    bills = {"anthropic": sum(amounts[::2]), "google": sum(amounts[1::2]) - Decimal("0.37")}
+    billed = sum(bills.values())
+
+    def direct(provider, by, rows):
+        groups = grouped([call for call in calls if call["provider"] == provider], by)
+        return sum(added(groups.get(key(row, by), []), "total_usd") for row in rows)
+
     with load(lines, PRICES, [*bill, "2026-11,google,credit,-0.37"]) as ledger:
         for by in [["tenant"], *splits(seed, 3, without=["job"])]:
             result = report(ledger, by, ALL, chargeback=True, per_case=False)
@@ -190,9 +196,11 @@ def test_every_chargeback_is_whole_cents_that_sum_to_the_bill(seed):
                 parts = [row[f"{p}_usd"] for p in ("direct", "indirect", "unattributed", "gap")]
                 assert sum(parts) == row["charge_usd"]
                 assert all(part == round(part, 2) for part in parts)
-                own = added(grouped(calls, by)[key(row, by)], "total_usd")
-                exact = billed * own / added(payers, "total_usd")
-                assert abs(row["charge_usd"] - exact) < Decimal("0.01")
+                exact = sum(
+                    usd * direct(provider, by, [row]) / direct(provider, by, payers)
+                    for provider, usd in bills.items()
+                )
+                assert abs(row["charge_usd"] - exact) < Decimal("0.02")
             assert_rows_make_the_total(result)
 
 

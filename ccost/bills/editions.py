@@ -81,7 +81,8 @@ def _cuts_short(span: tuple[datetime, datetime], cell: Cell, old: Rows) -> bool:
 
 
 def _is_open(cell: Cell, last_day_of_export: date) -> bool:
-    return cell.last_day + DAY * OPEN_DAYS > last_day_of_export
+    """A month's total never is: a larger one may as well be another account's."""
+    return cell.first_day == cell.last_day and cell.last_day + DAY * OPEN_DAYS > last_day_of_export
 
 
 def _may_grow(cell: Cell, old: Rows) -> bool:

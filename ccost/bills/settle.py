@@ -45,9 +45,13 @@ class Statement:
         return self.first_day, self.last_day
 
     @property
+    def is_daily(self) -> bool:
+        return self.first_day == self.last_day
+
+    @property
     def fineness(self) -> tuple[object, ...]:
         """Among equals, a report on one product wins, then the most exact, then the last."""
-        detail = (self.first_day == self.last_day, self.grain, bool(self.portion))
+        detail = (self.is_daily, self.grain, bool(self.portion))
         return self.has_rows, *detail, -self.rounding, max(self.source_ids)
 
 
@@ -101,11 +105,27 @@ def _names_by_figures(months: Iterable[list[Statement]]) -> dict[str, str]:
 def _choose(month: list[Statement]) -> tuple[list[Statement], list[Statement]]:
     """The finest statements that don't overlap, and the others."""
     current = [s for s in month if not any(_overlap(s, r) and _is_outdated(s, r) for r in month)]
+    used = _finest(current)
+    if wholes := [one for one in current if one not in used and _exceeds_its_days(one, used)]:
+        days = [s for s in current if s.is_daily and any(_overlap(s, whole) for whole in wholes)]
+        used = _finest(current := [one for one in current if one not in days])
+    return used, [one for one in current if one not in used]
+
+
+def _finest(statements: list[Statement]) -> list[Statement]:
     used: list[Statement] = []
-    for one in sorted(current, key=lambda statement: statement.fineness, reverse=True):
+    for one in sorted(statements, key=lambda statement: statement.fineness, reverse=True):
         if not any(_overlap(one, other) for other in used):
             used.append(one)
-    return used, [one for one in current if one not in used]
+    return used
+
+
+def _exceeds_its_days(month: Statement, used: list[Statement]) -> bool:
+    """Whether a month's total would give way to only some of its days, and so be lost."""
+    days = [one for one in used if _overlap(month, one)]
+    is_short = abs(month.total) - month.rounding > sum(abs(s.total) + s.rounding for s in days)
+    is_partial = len({one.days for one in days}) < month.last_day.day
+    return not month.is_daily and all(one.is_daily for one in days) and is_partial and is_short
 
 
 def _overlap(a: Statement, b: Statement) -> bool:
@@ -144,7 +164,7 @@ def _disagreements(
     contests = defaultdict(list)
     for one in left_out:
         winners = tuple(other for other in used if _overlap(one, other))
-        contests[winners, one.format, one.grain, one.first_day == one.last_day].append(one)
+        contests[winners, one.format, one.grain, one.is_daily].append(one)
     for (winners, *_), losers in contests.items():
         ours, theirs = (sum((s.total for s in side), Decimal()) for side in (winners, losers))
         # A portion is rightly less than the whole.

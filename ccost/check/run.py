@@ -8,6 +8,7 @@ from ccost.check.budgets import budget_findings, standing
 from ccost.check.memory import Tracked, track
 from ccost.check.spikes import spike_findings
 from ccost.check.stale import stale_findings
+from ccost.doubts import doubts
 from ccost.ledger import Ledger, Row
 from ccost.periods import DAY, Period, parse_day
 from ccost.reconcile import reconcile
@@ -39,8 +40,10 @@ def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
     first = window.first.replace(day=1) if edge["is_monthly"] else window.first
     compared = reconcile(ledger, Period(first, last))
     budgets = [standing(ledger, budget, last) for budget in ledger.config.budgets]
+    doubted = doubts(ledger, window)
     found = [
         *compared.findings,
+        *doubted,
         *stale_findings(ledger, last),
         *spike_findings(ledger, window),
         *(finding for budget in budgets for finding in budget_findings(budget)),
@@ -52,6 +55,7 @@ def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
     tracked = track(ledger, found, window, compared.compared_through)
     tracked.sort(key=lambda finding: (_ORDER.index(finding.state), -abs(float(finding.usd or 0))))
     findings = [finding for finding in tracked if finding.state != "acknowledged"]
+    notes = [note for note in compared.notes if all(note != d.message for d in doubted)]
     return Checked(
         status="drift" if findings else "ok" if compared.compared_through else "incomplete",
         period=window,
@@ -61,7 +65,7 @@ def check(ledger: Ledger, as_of: str | date | None = None) -> Checked:
         budgets=budgets,
         notes=[
             # `compared_through` says what a nightly reader needs of these.
-            *(note for note in compared.notes if ": compared " not in note),
+            *(note for note in notes if ": compared " not in note),
             *(
                 f"No recent call counts towards the budget for {budget['name']}. Check its names."
                 for budget in budgets

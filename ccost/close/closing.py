@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ccost import words
 from ccost.close.books import Closed, closed_month, parse_month, stage_figures, standing_close
+from ccost.doubts import doubts
 from ccost.errors import CcostError
 from ccost.ledger import Ledger, Row
 from ccost.periods import DAY, Period, today
@@ -96,7 +97,7 @@ def _objections(ledger: Ledger, month: Period, compared: "Reconciliation", total
         )
     if unpriced := total["unpriced_calls"]:
         objections.append(f"It has {words.plural(unpriced, 'unpriced call')}. See `ccost prices`.")
-    return objections
+    return objections + [found.message for found in doubts(ledger, month)]
 
 
 def _text(value: object) -> str:

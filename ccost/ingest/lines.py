@@ -85,10 +85,10 @@ def holds_nothing(path: Path, may_grow: bool) -> bool:
     return len(start) < BLOCK // 2 and (start.split() in ([], [b"[]"]) or is_unfinished)
 
 
-def sample(name: str, path: Path) -> Iterator[dict[str, Any]]:
-    """The objects near the top of a file."""
+def sample(name: str, path: Path, most: int | None = _SAMPLE_LINES) -> Iterator[dict[str, Any]]:
+    """The objects in a file's first lines."""
     with path.open("rb") as content:
-        for line in islice(iter(lambda: content.readline(LONGEST_LINE + 1), b""), _SAMPLE_LINES):
+        for line in islice(iter(lambda: content.readline(LONGEST_LINE + 1), b""), most):
             if len(line) > LONGEST_LINE:
                 raise _too_long(name)
             with suppress(*_NOT_JSON):

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from ccost import sql
+from ccost.errors import CcostError
 from ccost.ingest import history, rejects
 from ccost.ingest.copies import forget, merge_copies
 from ccost.ingest.pieces import Piece
-from ccost.ingest.removal import readings_of, release_path
-from ccost.ledger import Ledger
+from ccost.ingest.removal import is_version, readings_of, release_path
+from ccost.ledger import Ledger, Row, fetch
 from ccost.logs.adapters import EVENTS
 from ccost.usage import cache
 
@@ -19,9 +20,10 @@ class _MovedError(Exception):
 
 
 def load(ledger: Ledger, pieces: list[Piece], scratch: Path) -> None:
+    trials = _try_out(ledger, [p for p in pieces if p.content and (p.replaces or p.remapped)])
     try:
         with ledger.transaction():
-            _load(ledger, pieces)
+            _load(ledger, pieces, trials)
     except _MovedError:
         for piece in pieces:
             if piece.content_stamp:
@@ -29,14 +31,27 @@ def load(ledger: Ledger, pieces: list[Piece], scratch: Path) -> None:
         load(ledger, pieces, scratch)
 
 
-def _load(ledger: Ledger, pieces: list[Piece]) -> None:
+def _try_out(ledger: Ledger, pieces: list[Piece]) -> dict[int, Row]:
+    """Look first at what will take the place of stored calls, which may be the only copy."""
+    if not pieces:
+        return {}
+    ledger.db.begin()
+    try:
+        cache.begin_change(ledger)
+        ledger.db.execute("set variable first_source = ?", [pieces[0].reading.source_id])
+        return {row["source_id"]: row for row in _scan(ledger, pieces, sql.text("ingest/trial"))}
+    finally:
+        ledger.db.rollback()
+
+
+def _load(ledger: Ledger, pieces: list[Piece], trials: dict[int, Row]) -> None:
     was_empty = cache.begin_change(ledger)
-    _clear_the_way(ledger, pieces)
+    _clear_the_way(ledger, pieces, trials)
     history.store(ledger, [piece.reading for piece in pieces])
     ledger.db.execute("set variable first_source = ?", [pieces[0].reading.source_id])
     tally = {}
     if fresh := [piece for piece in pieces if piece.content]:
-        _scan(ledger, fresh)
+        _scan(ledger, fresh, "insert into calls by name from checked")
         ledger.run("ingest/route")
         merge_copies(ledger)
         tally = {row["source_id"]: row for row in ledger.rows("ingest/tally")}
@@ -55,19 +70,42 @@ def _load(ledger: Ledger, pieces: list[Piece]) -> None:
     cache.refresh(ledger, everything=was_empty)
 
 
-def _clear_the_way(ledger: Ledger, pieces: list[Piece]) -> None:
+def _clear_the_way(ledger: Ledger, pieces: list[Piece], trials: dict[int, Row]) -> None:
     doomed: list[int] = []
     for piece in pieces:
+        piece.result.replaced, piece.result.notes = 0, [*piece.log.notes]  # this may be a retry
+        trial = trials.get(piece.reading.source_id, {"since": None, "reason": None})
+        if piece.remapped and trial["reason"] and trial["records"] < piece.remapped.records:
+            raise CcostError(
+                f"{piece.log.file.name} stays as it was loaded, since these options would reject "
+                f"lines that are in the ledger: {trial['reason']}"
+            )
         if piece.replaces:
-            doomed += release_path(ledger, piece.replaces.path, piece.replaces.root_id)
-            piece.result.replaced = piece.replaces.records
+            doomed += _earlier_versions(ledger, piece, trial | {"head": piece.reading.head})
         if piece.reread_root:
             doomed += readings_of(ledger, piece.reread_root)
     if doomed:
         forget(ledger, doomed)
 
 
-def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
+def _earlier_versions(ledger: Ledger, piece: Piece, log: Row) -> list[int]:
+    doomed, kept = [], []
+    for filling in ledger.rows("ingest/fillings", path=piece.reading.path):
+        if is_version(filling, log):
+            doomed += release_path(ledger, piece.reading.path, filling["root_id"])
+            piece.result.replaced += filling["records"]
+        else:
+            kept.append(filling["root_id"])
+    if kept:
+        piece.result.notes.append(
+            "the other lines that this path once held stay, as those of a rotated log. "
+            f"`ccost remove {kept[-1]}` takes out the latest of them"
+        )
+    return doomed
+
+
+def _scan(ledger: Ledger, pieces: list[Piece], statement: str) -> list[Row]:
+    """Run a statement on `checked`: the pieces' lines as rows of `calls`."""
     adapter, mapping = pieces[0].log.adapter, pieces[0].log.mapping
     for macros in ("ingest/macros", "ingest/passes", "logs/macros"):
         ledger.run(macros)
@@ -100,4 +138,4 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
         ledger.setting("disabled_optimizers", "filter_pushdown"),
         ledger.setting("enable_progress_bar", True),
     ):
-        ledger.db.execute(f"insert into calls by name with {chain} from checked")
+        return fetch(ledger.db.execute(f"with {chain} {statement}"))

@@ -22,6 +22,7 @@ class Log:
     stamp: str | None
     may_grow: bool
     faults: dict[int, str]  # by line, the rows of a table that are not among `lines`
+    notes: list[str]
 
 
 @dataclass
@@ -35,7 +36,8 @@ class Piece:
     before: Reading | None = None  # the reading that it goes on from
     content: Path | None = None  # what DuckDB reads; None if nothing is new
     reread_root: int | None = None  # the stored root whose every line this reads again
-    replaces: Reading | None = None  # what its path held, with --replace
+    replaces: bool = False  # the earlier versions that its path held
+    remapped: Reading | None = None  # the reading of the same lines under other options
     content_stamp: str | None = None
 
     @property
@@ -82,9 +84,9 @@ def plan(log: Log, history: History, replace: bool, scratch: Path) -> Piece:
         piece.before, reading.root_id, reading.options = before, before.root_id, before.options
     elif before and history.is_whole(before):
         piece.reread_root = before.root_id
+        piece.remapped = before if before.options != reading.options else None
         history.drop(before.root_id)
-    if replace:
-        piece.replaces = history.last_at(log.file.path)
+    piece.replaces = replace and last is not None
     if piece.start < survey.size:
         # DuckDB reads whole files only, and takes some characters of a name for a pattern.
         is_odd = re.search(r"[*?\[\\\ud800-\udfff]", str(log.lines))

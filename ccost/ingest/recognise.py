@@ -13,7 +13,7 @@ from ccost.ingest.history import History
 from ccost.ingest.pieces import Log
 from ccost.inputs import Input, Loaded, Options
 from ccost.logs.adapters import ADAPTERS, EVENTS, Adapter
-from ccost.logs.hints import unrecognised
+from ccost.logs.hints import check_paths, unrecognised
 from ccost.logs.mapping import Mapping
 
 if TYPE_CHECKING:
@@ -53,13 +53,18 @@ def recognise(
     elif head and not any(mapping) and not options.replace:
         # A log goes on being read as it was, with no need to repeat its options.
         earlier = last if last and last.head == head else None
-        earlier = earlier or (None if adapter else history.last_like(head))
+        earlier = earlier or history.last_like(head)
         mapping = Mapping.loads(earlier.options if earlier else "")
     adapter = adapter or (EVENTS if mapping.paths or mapping.values.keys() - {"account"} else None)
     if not (head and adapter and all(map(mapping.names, adapter.needs))):
         records = list(islice(lines.sample(file.name, path), 20))
         raise CcostError(unrecognised(file.name, records, mapping))
-    return Log(file, path, adapter, mapping, head, seen_as, may_grow, faults)
+    notes = []
+    if adapter is EVENTS and mapping.paths:
+        notes += check_paths(file.name, mapping, lines.sample(file.name, path, None))
+    if last and last.options and not any(mapping) and not options.replace:
+        notes.append("this path held another log, whose options are not used. Give them again")
+    return Log(file, path, adapter, mapping, head, seen_as, may_grow, faults, notes)
 
 
 def _by_content(name: str, path: Path | None) -> tuple[Adapter | None, str | None]:

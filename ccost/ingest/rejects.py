@@ -17,7 +17,7 @@ def record(ledger: Ledger, pieces: list[Piece]) -> None:
     for piece in pieces:
         problems = list(_bad_lines(ledger, piece)) if piece.result.rejected else []
         if piece.survey.has_unfinished_line and piece.log.may_grow:
-            piece.result.notes = ["its last line is unfinished, and is left for the next ingest"]
+            piece.result.notes += ["its last line is unfinished, and is left for the next ingest"]
         elif piece.survey.has_unfinished_line:
             problems.append(
                 (lines.lines_before(piece.log.lines, piece.survey.size) + 1, _UNFINISHED)

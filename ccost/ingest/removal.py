@@ -21,7 +21,8 @@ def remove(ledger: Ledger, files: Iterable[str | Path | int]) -> Row:
             if source["kind"] == "bill":
                 bills += source["source_ids"]
             else:
-                doomed += release_path(ledger, source["path"], source["root_id"])
+                for root_id in _roots(ledger, source):
+                    doomed += release_path(ledger, source["path"], root_id)
         bill_rows = 0
         if bills:
             from ccost.bills.load import remove as remove_bills
@@ -42,6 +43,22 @@ def _source(ledger: Ledger, file: str | Path | int) -> Row:
             "`ccost status --files` lists each file with its number."
         )
     return found[0]
+
+
+def _roots(ledger: Ledger, source: Row) -> list[int]:
+    """The source's root and, if it was named by its path, that log's earlier versions."""
+    if not source["is_by_path"]:
+        return [source["root_id"]]
+    fillings = ledger.rows("ingest/fillings", path=source["path"])
+    [last] = [row for row in fillings if row["root_id"] == source["root_id"]]
+    return [row["root_id"] for row in fillings if is_version(row, last)]
+
+
+def is_version(filling: Row, log: Row) -> bool:
+    """Whether a path held an earlier version of a log, and not what was since rotated away."""
+    start = filling["since"]
+    starts_inside = start and log["since"] and log["since"] <= start <= log["until"]
+    return bool(starts_inside or filling["head"] == log["head"] or not filling["records"])
 
 
 def release_path(ledger: Ledger, path: str, root_id: int) -> list[int]:

@@ -98,13 +98,15 @@ class _Run:
             if pieces:
                 load(self.ledger, pieces, self.scratch)
             self.results += [piece.result for piece in pieces]
-        except (duckdb.InvalidInputException, duckdb.DataError) as error:
-            # Halve the batch until the file that DuckDB cannot read stands alone.
+        except (duckdb.InvalidInputException, duckdb.DataError, CcostError) as error:
+            # Halve the batch until the file that cannot be loaded stands alone.
             self.history = History(self.ledger)
             logs = [piece.log for piece in pieces]
             if len(logs) > 1:
                 self._load_batch(logs[: len(logs) // 2])
                 self._load_batch(logs[len(logs) // 2 :])
+            elif isinstance(error, CcostError):
+                self.results.append(Loaded(logs[0].file.name, error=str(error)))
             else:
                 name, cause = logs[0].file.name, str(error).splitlines()[0][:80]
                 self.results.append(Loaded(name, error=f"{name} was not loaded: {cause}"))

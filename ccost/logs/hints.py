@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from ccost.errors import CcostError
 from ccost.logs.mapping import Mapping
 
 _LIKELY_KEYS = {
@@ -19,7 +20,26 @@ _LIKELY_KEYS = {
     "usage.cached_tokens": r"cached\w*",
     "usage.cache_write_tokens": r"cache_?(write|creation)\w*",
 }
+_PATH_SAMPLE = 1000
 _BLOCK_KEY = r".+\.(input|prompt)_?token(s|_?count)"
+
+
+def check_paths(name: str, mapping: Mapping, records: Iterator[dict[str, Any]]) -> list[str]:
+    """Notes on the mapped paths that the first lines lack. A count in no line would pass for 0."""
+    counts = {field for field in mapping.paths if field.startswith("usage.")}
+    needed = {field for field in counts if "cache" not in field.lower()}
+    missing = dict(mapping.paths)
+    for number, record in enumerate(records):
+        for field in mapping.found_in(record):
+            missing.pop(field, None)
+        if not missing or (number >= _PATH_SAMPLE and not needed & missing.keys()):
+            break
+    if counts - missing.keys() and (lacking := sorted(needed & missing.keys())):
+        raise CcostError(
+            f"{name} was not loaded: no line has {missing[lacking[0]]!r}, for {lacking[0]}. "
+            "Correct that mapping, or leave it out if these calls have no such tokens."
+        )
+    return [f"its first lines have no {path!r}, for {field}" for field, path in missing.items()]
 
 
 def unrecognised(name: str, records: list[dict[str, Any]], mapping: Mapping) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from fnmatch import fnmatch
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ccost.config import Config
 from ccost.config.logs import FIELDS, JSON_FIELDS, check_fields
@@ -50,6 +50,10 @@ class Mapping(NamedTuple):
     def names(self, field: str) -> bool:
         return any(name.partition(".")[0] == field for name in self.paths | self.values)
 
+    def found_in(self, record: dict[str, Any]) -> set[str]:
+        """The mapped fields whose path a line has, even as null."""
+        return {name for name, path in self.paths.items() if _has(record, _steps(path))}
+
     def select(self, adapted: Collection[str]) -> str:
         """The select list of every field, from an adapter that has the columns `adapted`."""
         line_hash = "line_hash" if "line_hash" in adapted else "null::ubigint as line_hash"
@@ -86,10 +90,19 @@ class Mapping(NamedTuple):
         return f"coalesce({', '.join(tries)})"
 
 
+def _steps(path: str) -> list[str]:
+    return re.sub(r"\[(\d+)\]", r".\1", path.removeprefix("$.")).split(".")
+
+
+def _has(value: Any, steps: list[str]) -> bool:
+    items = dict(enumerate(value)) if isinstance(value, list) else value
+    keys = {str(key): item for key, item in items.items()} if isinstance(items, dict) else {}
+    return ".".join(steps) in keys or (steps[0] in keys and _has(keys[steps[0]], steps[1:]))
+
+
 def _pointers(path: str) -> list[str]:
     """JSON pointers for a dotted path. A key may itself hold dots, as `gen_ai.system` does."""
-    steps = re.sub(r"\[(\d+)\]", r".\1", path.removeprefix("$.")).split(".")
-    steps = [step.replace("~", "~0").replace("/", "~1") for step in steps]
+    steps = [step.replace("~", "~0").replace("/", "~1") for step in _steps(path)]
     return [
         "/" + "/".join([*steps[:split], ".".join(steps[split:])])
         for split in reversed(range(len(steps)))

@@ -26,7 +26,7 @@ def write_events(table: Table, mapping: Mapping, target: Path) -> dict[int, str]
     fields = {header: pl.col(header) for header in cells}
     for field in FIELDS:
         if column := table.find(*_SPELLINGS.get(field, (field,))):
-            fields[field] = fields.pop(table.headers[column])
+            fields[field] = pl.col(table.headers[column])
         elif field in JSON_FIELDS and (parts := _parts(table, field)):
             fields[field] = _nested(parts)
     rows = frame.select(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from ccost import words
 from ccost.bills.view import attach_bills
+from ccost.doubts import doubts
 from ccost.errors import CcostError, unknown
 from ccost.findings import Finding
 from ccost.frames import Tabular
@@ -71,7 +71,7 @@ def reconcile(
                 comparison.days[-1], through.get(evidence.provider, date.min)
             )
     providers = {row["provider"] for row in rows}
-    notes += [note for name, note in _disagreements(ledger, period) if name in providers]
+    notes += [d.message for d in doubts(ledger, period) if d.provider in {None, *providers}]
     if not rows:
         notes.append(f"There are no calls and no charges in {period}. See `ccost status`.")
     elif steps and not has_scopes:
@@ -134,18 +134,3 @@ def _about(model: str, comparison: Comparison, rows: list[Row]) -> list[Row]:
 
 def _concerns(finding: Finding, model: str) -> bool:
     return finding.kind == "timing" or model in (finding.model, *finding.details.get("models", []))
-
-
-def _disagreements(ledger: Ledger, period: Period) -> list[tuple[str, str]]:
-    notes = []
-    for row in ledger.rows("reconcile/disagreements", first=period.first, last=period.last):
-        used, other = (
-            words.usd(row[key]) if row["measure"] == "usd" else f"{row[key]:,.0f} tokens"
-            for key in ("used", "other")
-        )
-        note = (
-            f"{row['provider']}: two exports disagree from {row['since']}. {row['used_path']} "
-            f"({used}) is used, not {row['other_path']} ({other}). Export both again."
-        )
-        notes.append((row["provider"], words.text(note)))
-    return notes

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from ccost import words
+from ccost.doubts import rejections
 from ccost.errors import CcostError
 from ccost.ledger import Ledger, Row
 from ccost.periods import Period, parse_period
@@ -93,7 +94,7 @@ def report(
         for name in names
         if name.startswith("tag:") and rows and all(row[name] is None for row in rows)
     ]
-    notes += missing_cost_notes(total)
+    notes += missing_cost_notes(total) + [found.message for found in rejections(ledger, span)]
     sorted_by = ranking.read_sort(sort, [*names, *total])[0] if sort else None
     return Report(names, span, rows, total, notes, filters, baseline, sorted_by)
 

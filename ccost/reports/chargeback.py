@@ -4,11 +4,13 @@ from decimal import Decimal
 
 from ccost import words
 from ccost.bills.view import attach_bills
+from ccost.doubts import disagreements
 from ccost.errors import CcostError
 from ccost.ledger import Ledger, Row
 from ccost.periods import Period
 from ccost.reports import dimensions
 from ccost.reports.relations import define_macro
+from ccost.usage.rates import MONEY
 
 
 def add_charges(ledger: Ledger, period: Period | None, filters: dimensions.Filters) -> list[str]:
@@ -28,17 +30,18 @@ def add_charges(ledger: Ledger, period: Period | None, filters: dimensions.Filte
     for bill in bills:
         _check_cover(bill, period)
     billed = Decimal(sum(bill["billed_usd"] or 0 for bill in bills))
-    ledger.run("reports/chargeback", bill=f"{billed:f}")
+    ledger.stage("charged_bills", {"provider": "varchar", "billed_usd": MONEY}, bills)
+    ledger.run("reports/chargeback")
     if not ledger.db.execute("from row_sums where charge_usd is not null limit 1").fetchall():
         raise CcostError(
             f"There is no one to charge for {period}: no row has priced calls of its own. Choose "
             "a dimension that the logs name, or look at `ccost report --by scope`."
         )
-    days = len(period.days())
+    days, providers = len(period.days()), {bill["provider"] for bill in bills}
     return [
-        f"The bill of {words.usd(billed)} is shared in proportion to each row's direct cost, and "
-        "so are its parts: jobs (indirect) and unattributed calls that name no row, and the gap "
-        "between bill and logs, which holds any tax, credit, unpriced usage and rounding. "
+        f"The bill of {words.usd(billed)} is shared by each row's direct cost at each provider, "
+        "and so are its parts: jobs (indirect) and unattributed calls that name no row, and the "
+        "gap between bill and logs, which holds any tax, credit, unpriced usage and rounding. "
         f"`ccost reconcile --period {period}` explains the gap.",
         *(
             f"The {bill['provider']} bill covers {bill['covered_days']} of the {days} days. No "
@@ -46,6 +49,7 @@ def add_charges(ledger: Ledger, period: Period | None, filters: dimensions.Filte
             for bill in bills
             if bill["covered_days"] < days
         ),
+        *(found.message for found in disagreements(ledger, period) if found.provider in providers),
     ]
 
 

@@ -110,7 +110,7 @@ def _matches(ledger: Ledger, name: str, value: str | None) -> str:
         return f"day between '{period.first}' and '{period.last}'"
     if name == "scope" and value not in _SCOPES:
         raise CcostError(unknown("scope", value, _SCOPES))
-    spellings = [value]
+    spellings = [value.lower() if name == "outcome" else value]
     if name == "model":
         spellings.append(ledger.prices.identify(None, value).name)
     elif name == "provider":

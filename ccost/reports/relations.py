@@ -26,7 +26,9 @@ def define_period(ledger: Ledger, name: str, period: Period | None) -> None:
 def define_settings(ledger: Ledger) -> None:
     """[report] in ccost.toml."""
     settings = ledger.config.report
-    outcomes = ", ".join(map(literal, ["resolved", *settings.resolved_outcomes]))
+    outcomes = ", ".join(
+        literal(name.lower()) for name in ["resolved", *settings.resolved_outcomes]
+    )
     define_macro(ledger, "counts_as_resolved(outcome)", f"outcome in ({outcomes})")
     define_macro(ledger, "are_few(cases)", f"cases < {settings.min_cases}")
     cost = f"{settings.human_cost_usd:f}" if settings.human_cost_usd else "null"

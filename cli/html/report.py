@@ -12,6 +12,7 @@ from ccost.cli.html.render import is_about_a_moved_month, render, short_usd
 from ccost.cli.output import Line
 from ccost.cli.report_tables import listed, report_tables
 from ccost.context.audit import audit, has_layers
+from ccost.doubts import doubts
 from ccost.ledger import Ledger, Row
 from ccost.periods import Period
 from ccost.reconcile import Reconciliation, reconcile
@@ -35,6 +36,7 @@ def report_page(ledger: Ledger, result: Report, amortize_cache: bool = False) ->
     has_outcomes = journeys.total["pending"] < journeys.total["cases"]
     named_steps = [row for row in steps.rows if row["step"] is not None]
     warnings = [*missing_cost_notes(result.total), *filter(is_about_a_moved_month, result.notes)]
+    warnings += [found.message for found in doubts(ledger, span)] if span else []
     notes = [note for note in result.notes if note not in warnings]
     title, *blocks = report_tables(replace(result, notes=notes))
     losers = sorted(filter(_loses, cases), key=lambda row: row["saving_usd"])

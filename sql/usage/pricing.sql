@@ -116,10 +116,10 @@ latest as (
     select
         conversation_id,
         journey,
-        arg_max(
+        lower(trim(arg_max(
             outcome,
             (coalesce(ts, '-infinity'), if(ts is null, (source_id, position), null), outcome)
-        ) as outcome
+        ))) as outcome
     from stated
     group by conversation_id, journey
 )
