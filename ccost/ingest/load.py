@@ -8,7 +8,7 @@ from ccost.ingest import history, rejects
 from ccost.ingest.copies import forget, merge_copies
 from ccost.ingest.pieces import Piece
 from ccost.ingest.removal import is_version, readings_of, release_path
-from ccost.ledger import Ledger, Row, fetch
+from ccost.ledger import Ledger, Row
 from ccost.logs.adapters import EVENTS
 from ccost.usage import cache
 
@@ -39,7 +39,8 @@ def _try_out(ledger: Ledger, pieces: list[Piece]) -> dict[int, Row]:
     try:
         cache.begin_change(ledger)
         ledger.db.execute("set variable first_source = ?", [pieces[0].reading.source_id])
-        return {row["source_id"]: row for row in _scan(ledger, pieces, sql.text("ingest/trial"))}
+        _scan(ledger, pieces)
+        return {row["source_id"]: row for row in ledger.rows("ingest/trial")}
     finally:
         ledger.db.rollback()
 
@@ -51,7 +52,7 @@ def _load(ledger: Ledger, pieces: list[Piece], trials: dict[int, Row]) -> None:
     ledger.db.execute("set variable first_source = ?", [pieces[0].reading.source_id])
     tally = {}
     if fresh := [piece for piece in pieces if piece.content]:
-        _scan(ledger, fresh, "insert into calls by name from checked")
+        _scan(ledger, fresh)
         ledger.run("ingest/route")
         merge_copies(ledger)
         tally = {row["source_id"]: row for row in ledger.rows("ingest/tally")}
@@ -104,8 +105,7 @@ def _earlier_versions(ledger: Ledger, piece: Piece, log: Row) -> list[int]:
     return doomed
 
 
-def _scan(ledger: Ledger, pieces: list[Piece], statement: str) -> list[Row]:
-    """Run a statement on `checked`: the pieces' lines as rows of `calls`."""
+def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     adapter, mapping = pieces[0].log.adapter, pieces[0].log.mapping
     for macros in ("ingest/macros", "ingest/passes", "logs/macros"):
         ledger.run(macros)
@@ -138,4 +138,4 @@ def _scan(ledger: Ledger, pieces: list[Piece], statement: str) -> list[Row]:
         ledger.setting("disabled_optimizers", "filter_pushdown"),
         ledger.setting("enable_progress_bar", True),
     ):
-        return fetch(ledger.db.execute(f"with {chain} {statement}"))
+        ledger.db.execute(f"insert into calls by name with {chain} from checked")
