@@ -1,6 +1,7 @@
 """How one value is written for people, in tables and messages. Only this rounds for display."""
 
 import re
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
@@ -35,6 +36,11 @@ def unit_usd(value: Decimal | None) -> str:
     return usd(value, 4)
 
 
+def exact_usd(value: Decimal) -> str:
+    """A rate, with every digit that it has."""
+    return usd(value, max(2, len(f"{value.normalize():f}".partition(".")[2])))
+
+
 def signed_usd(value: Decimal | None) -> str:
     return ("+" if value and value > 0 else "") + usd(value)
 
@@ -50,3 +56,7 @@ def percent(share: Decimal | float | None, places: int = 1) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ccost import words
 from ccost.cli.output import Block, Column, Grid, Line, Row
+from ccost.rates.terms import TOKEN_TYPES
 
 if TYPE_CHECKING:
     from ccost.reports import Conversation, Report
@@ -65,10 +66,6 @@ _CHARGES = [
 
 def shows_cases(by: Sequence[str]) -> bool:
     return all(name in _OF_CASES or name.startswith("tag:") for name in by)
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def report_tables(result: "Report") -> Iterator[Block]:
@@ -164,7 +161,7 @@ def _column(key: str) -> Column:
 
 
 def _title(result: "Report") -> str:
-    parts = [f"Cost by {listed(result.by)}", str(result.period or "all data")]
+    parts = [f"Cost by {words.listed(result.by)}", str(result.period or "all data")]
     if result.compared_with:
         parts[1] += f" against {result.compared_with}"
     for name, values in result.where.items():
@@ -176,8 +173,7 @@ def conversation_page(result: "Conversation") -> Iterator[Block]:
     cases = [f"{case['journey'] or 'no journey'} ({case['outcome']})" for case in result.cases]
     started = f"{result.rows[0]['ts']:%Y-%m-%d %H:%M} UTC"
     yield Line(words.text(f"Conversation {result.id}, from {started}: {', '.join(cases)}"), "bold")
-    kinds = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
-    used = [kind for kind in kinds if result.total[f"{kind}_tokens"]]
+    used = [kind for kind in TOKEN_TYPES if result.total[f"{kind}_tokens"]]
     rates = list(dict.fromkeys(_rate(call, used) for call in result.rows))
     rows = [
         call
@@ -201,13 +197,9 @@ def conversation_page(result: "Conversation") -> Iterator[Block]:
     yield from (Line(note, "yellow") for note in result.notes)
 
 
-def _every_digit(usd: Decimal) -> str:
-    return words.usd(usd, max(2, -int(usd.normalize().as_tuple().exponent)))
-
-
 def _rate(call: Row, kinds: Sequence[str]) -> str:
     rates = ", ".join(
-        f"{kind.replace('_', ' ')} {_every_digit(usd)}"
+        f"{kind.replace('_', ' ')} {words.exact_usd(usd)}"
         for kind in kinds
         if (usd := call[f"{kind}_per_mtok"]) is not None
     )

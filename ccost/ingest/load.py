@@ -38,7 +38,6 @@ def _try_out(ledger: Ledger, pieces: list[Piece]) -> dict[int, Row]:
     ledger.db.begin()
     try:
         cache.begin_change(ledger)
-        ledger.db.execute("set variable first_source = ?", [pieces[0].reading.source_id])
         _scan(ledger, pieces)
         return {row["source_id"]: row for row in ledger.rows("ingest/trial")}
     finally:
@@ -49,7 +48,6 @@ def _load(ledger: Ledger, pieces: list[Piece], trials: dict[int, Row]) -> None:
     was_empty = cache.begin_change(ledger)
     _clear_the_way(ledger, pieces, trials)
     history.store(ledger, [piece.reading for piece in pieces])
-    ledger.db.execute("set variable first_source = ?", [pieces[0].reading.source_id])
     tally = {}
     if fresh := [piece for piece in pieces if piece.content]:
         _scan(ledger, fresh)
@@ -110,6 +108,7 @@ def _scan(ledger: Ledger, pieces: list[Piece]) -> None:
     for macros in ("ingest/macros", "ingest/passes", "logs/macros"):
         ledger.run(macros)
     for name, value in {
+        "first_source": pieces[0].reading.source_id,
         "files": [str(piece.content) for piece in pieces],
         "file_sources": [piece.reading.source_id for piece in pieces],
         "longest_line": max(piece.survey.longest for piece in pieces) + 2,

@@ -36,7 +36,7 @@ class Piece:
     before: Reading | None = None  # the reading that it goes on from
     content: Path | None = None  # what DuckDB reads; None if nothing is new
     reread_root: int | None = None  # the stored root whose every line this reads again
-    replaces: bool = False  # the earlier versions that its path held
+    replaces: bool = False  # whether the earlier versions at its path go
     remapped: Reading | None = None  # the reading of the same lines under other options
     content_stamp: str | None = None
 

@@ -70,13 +70,13 @@ def holder(evidence: Evidence, cells: Sequence[Cell], span: Period) -> Row | Non
     gaps: dict[date, Decimal] = defaultdict(Decimal)
     for cell in cells:
         gaps[cell.span.first] += cell.left
+    whole = sum(gaps.values())
     owner = {"provider": evidence.provider, "account": evidence.account, "model": cells[0].model}
     found = defaultdict(list)
     for row in evidence.ledger.rows("reconcile/holders", **owner, first=span.first, last=span.last):
         used = {day["day"]: day[cells[0].measure] or 0 for day in row["days"]}
-        if row["name"] and 20 * sum(abs(gaps[d] - used.get(d, 0)) for d in gaps) <= sum(
-            gaps.values()
-        ):
+        miss = sum(abs(gap - used.get(day, 0)) for day, gap in gaps.items())
+        if row["name"] and 20 * miss <= whole:
             found[row["kind"]].append(row)
     return next((rows[0] for rows in found.values() if len(rows) == 1), None)
 

@@ -190,7 +190,7 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
         details["tokens"] = int(sum(cell.left for cell in fault.cells))
         if abs(int(sum(cell.left for cell in volumes))) * 20 < abs(details["tokens"]):
             message = (
-                f"{when}, {name} has {'more' if fault.usd > 0 else 'fewer'} {_listed(types)} "
+                f"{when}, {name} has {'more' if fault.usd > 0 else 'fewer'} {words.listed(types)} "
                 f"tokens on the bill than in the logs ({amount}), though all types together agree. "
                 "The logs have the wrong token type: log the provider's usage block unchanged."
             )
@@ -207,7 +207,7 @@ def _gap(comparison: Comparison, fault: Fault) -> Finding:
         sentences = [f"{when}, step `{words.text(change.step)}` {verb} {name} calls: {amount}."]
     else:
         more = "more" if fault.usd > 0 else "less"
-        kinds = f", in {_listed(types)}" if types else ""
+        kinds = f", in {words.listed(types)}" if types else ""
         sentences = [f"{when}, {name} is billed for {more} than was logged{kinds}: {amount}."]
     if fault.began < fault.since:
         details["began"] = fault.began
@@ -267,7 +267,3 @@ def _unvalued(comparison: Comparison) -> list[Finding]:
         details = {"tokens": tokens, "last_day": parts[-1].span.last}
         findings.append(_finding(comparison, message, details, kind=kind, model=model, since=since))
     return findings
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -79,8 +79,8 @@ def advice(evidence: Evidence, fix: str) -> str:
 
 
 def rate_words(ours: dict[str, Decimal], implied: dict[str, Decimal], kinds: list[str]) -> str:
-    def rate(usd: Decimal) -> str:
-        return words.usd(usd, max(2, len(f"{usd.normalize():f}".partition(".")[2])))
-
-    changes = [f"{kind} {rate(implied[kind])} (ours {rate(ours[kind])})" for kind in kinds]
+    changes = [
+        f"{kind} {words.exact_usd(implied[kind])} (ours {words.exact_usd(ours[kind])})"
+        for kind in kinds
+    ]
     return ", ".join(changes) + " per million tokens"

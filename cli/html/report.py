@@ -10,7 +10,7 @@ from ccost.cli.html.charts import Bar, Series, columns_by_day
 from ccost.cli.html.reconciliation import MEANINGS, gap_charts
 from ccost.cli.html.render import is_about_a_moved_month, render, short_usd
 from ccost.cli.output import Line
-from ccost.cli.report_tables import listed, report_tables
+from ccost.cli.report_tables import report_tables
 from ccost.context.audit import audit, has_layers
 from ccost.doubts import doubts
 from ccost.ledger import Ledger, Row
@@ -60,7 +60,7 @@ def report_page(ledger: Ledger, result: Report, amortize_cache: bool = False) ->
         steps=[_step_bar(steps, row) for row in steps.rows] if named_steps else [],
         daily=columns_by_day([Series("Spend", "#3b6fb6", days)]),
         context=_context(ledger, result),
-        heading=f"By {listed(result.by)}",
+        heading=f"By {words.listed(result.by)}",
         blocks=blocks,
         is_table_first=(lens or result.by != ("journey",)) and len(result.rows) <= _SHORT_TABLE,
     )
@@ -93,7 +93,7 @@ def _lenses(result: Report) -> Iterator[str]:
         yield f"The model swap would {effect}." if is_known else "The model swap lacks some rates."
     if "charge_usd" in total:
         bill = words.usd(total["charge_usd"])
-        yield f"The bill of {bill} is shared out by {listed(result.by)}."
+        yield f"The bill of {bill} is shared out by {words.listed(result.by)}."
 
 
 def _bill(result: Reconciliation) -> str:
